@@ -1,0 +1,12 @@
+/* pfaff: the motion of constrained mechanical systems. This header brings in the whole interface. */
+#ifndef PFAFF_H
+#define PFAFF_H
+
+#include "pfaff/answer.h"
+#include "pfaff/error.h"
+#include "pfaff/model.h"
+#include "pfaff/motion.h"
+#include "pfaff/solver.h"
+#include "pfaff/workspace.h"
+
+#endif

@@ -1,0 +1,37 @@
+/* The answer of a command: a tree with the keys of its JSON form, which also prints itself for a person. */
+#ifndef PFAFF_ANSWER_H
+#define PFAFF_ANSWER_H
+
+#include "error.h"
+
+typedef struct pf_answer pf_answer;
+typedef struct pf_item pf_item; /* a place in the tree; it lives as long as the answer */
+
+typedef enum pf_item_type {
+    PF_NOTHING = 0,
+    PF_BOOLEAN = 1,
+    PF_INTEGER = 2,
+    PF_NUMBER = 3,
+    PF_STRING = 4,
+    PF_LIST = 5,
+    PF_RECORD = 6
+} pf_item_type;
+
+typedef enum pf_format { PF_TEXT = 0, PF_JSON = 1 } pf_format;
+
+PF_API void pf_answer_free(pf_answer *answer);
+
+/* The text belongs to the answer, and lasts until the next call on it. */
+PF_API pf_status pf_answer_format(pf_answer *answer, pf_format format, const char **text, pf_error *error);
+
+/* What is absent is NULL, and each of these takes NULL, so that calls chain. */
+PF_API const pf_item *pf_answer_root(const pf_answer *answer);
+PF_API pf_item_type pf_item_type_of(const pf_item *item);
+PF_API int pf_item_count(const pf_item *list_or_record);
+PF_API const pf_item *pf_item_at(const pf_item *list, int index);
+PF_API const pf_item *pf_item_get(const pf_item *record, const char *key);
+PF_API const char *pf_item_next_key(const pf_item *record, const char *key); /* NULL gives the first key */
+PF_API double pf_item_number(const pf_item *item);                           /* NaN unless numeric or boolean */
+PF_API const char *pf_item_string(const pf_item *item);
+
+#endif

@@ -1,0 +1,58 @@
+/* A model: the equations of one mechanism and the names in it. It never changes, so threads may share it. */
+#ifndef PFAFF_MODEL_H
+#define PFAFF_MODEL_H
+
+#include "error.h"
+
+#include <stddef.h>
+
+typedef struct pf_model pf_model;
+
+typedef enum pf_kind {
+    PF_TIME = 0,       /* t */
+    PF_COORDINATE = 1, /* x, R.w */
+    PF_SPEED = 2,      /* x', R.wx */
+    PF_STATE = 3,
+    PF_PARAMETER = 4,
+    PF_INPUT = 5,
+    PF_ENABLED = 6,      /* enabled.c: 1 or 0, for each constraint and requirement c */
+    PF_ACCELERATION = 7, /* x'', R.wx'; this kind and the later ones are results, and cannot be set */
+    PF_REACTION = 8,     /* reaction.x, reaction.R.wx: one for each speed */
+    PF_CONTROL = 9,      /* control.x */
+    PF_MULTIPLIER = 10,  /* multiplier.c, multiplier.c[2]: one for each row of A */
+    PF_OUTPUT = 11
+} pf_kind;
+
+/* How to read a URDF that stands alone. Start from pf_open_defaults(). */
+typedef struct pf_open_options {
+    size_t size;           /* of this struct as the caller knows it, so that later releases can add members */
+    int free_base;         /* nonzero frees the root link */
+    const double *gravity; /* three numbers; NULL is (0, 0, -9.81) for a fixed base and none for a free one */
+} pf_open_options;
+
+static inline pf_open_options pf_open_defaults(void)
+{
+    pf_open_options options = {sizeof(pf_open_options), 0, NULL};
+    return options;
+}
+
+PF_API const char *pf_version(void);
+
+/* Reads a .pf or URDF file. `options` may be NULL. */
+PF_API pf_status pf_model_open(const char *path, const pf_open_options *options, pf_model **model, pf_error *error);
+
+/* Reads the same from a string. `path` may be NULL; it labels messages, and imports are found beside it. */
+PF_API pf_status pf_model_parse(const char *text, const char *path, const pf_open_options *options, pf_model **model,
+                                pf_error *error);
+
+/* Free the model's workspaces first. */
+PF_API void pf_model_free(pf_model *model);
+
+PF_API int pf_count(const pf_model *model, pf_kind kind);
+
+/* Lives as long as the model; NULL when `index` is out of range. */
+PF_API const char *pf_name(const pf_model *model, pf_kind kind, int index);
+
+PF_API pf_status pf_find(const pf_model *model, const char *name, pf_kind *kind, int *index, pf_error *error);
+
+#endif

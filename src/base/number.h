@@ -1,0 +1,22 @@
+/* Numbers as text, the same in every locale. */
+#ifndef BASE_NUMBER_H
+#define BASE_NUMBER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Returned by value, so that `number_exact(x).text` can stand in an argument list. */
+typedef struct NumberText {
+    char text[32];
+} NumberText;
+
+/* Short, and reads back to the same double. */
+NumberText number_exact(double value);
+
+/* For people. */
+NumberText number_rounded(double value, int digits);
+
+/* True when all `length` bytes are one finite decimal number: 1, -.5, +1., 1E-003. */
+bool number_parse(const char *text, size_t length, double *value);
+
+#endif

@@ -1,0 +1,29 @@
+/* A growing string. A failure to grow sticks. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+
+/* Start from {0}. */
+typedef struct Text {
+    char *bytes; /* ends in NUL; NULL while nothing was added */
+    size_t length, capacity;
+    bool failed;
+} Text;
+
+void text_append(Text *text, const char *bytes, size_t length);
+void text_add(Text *text, const char *string);
+
+/* Give it floating-point numbers through base/number.h: %g follows the caller's locale. */
+void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_clear(Text *text);
+void text_free(Text *text);
+
+static inline pf_status text_status(const Text *text, pf_error *error)
+{
+    return text->failed ? FAIL_NO_MEMORY(error) : PF_OK;
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* The solve as straight-line arithmetic: sparse elimination, with pivots chosen at one state, written as expressions.
+ */
+#ifndef EQUATIONS_UNROLLED_H
+#define EQUATIONS_UNROLLED_H
+
+#include "equations/equations.h"
+
+typedef struct UnrolledRequest {
+    const Equations *equations;
+    Graph *graph; /* a copy of the mechanism's */
+    Arena *arena; /* for the results */
+    const Layout *layout;
+    const double *variables; /* the state at which pivots are chosen */
+    const bool *enabled;     /* for each Constraint */
+} UnrolledRequest;
+
+/* What tells whether the pivots still suit a state. Neither depends on units, or on a factor on a row. */
+typedef struct UnrolledChecks {
+    /* About the factor by which the elimination magnifies rounding: near 1/sigma^2, with sigma the least singular
+     * value of the kept rows at unit length. Also large when a kept row has shrunk towards rounding, or the mass
+     * (weighted by 1e-6) is nearly singular or negative. Not finite when a pivot is not. */
+    Expr condition;
+
+    /* The sum, over the rows that were dropped, of their residual over the size of its terms. */
+    Expr mismatch;
+} UnrolledChecks;
+
+typedef struct Unrolled {
+    Expr *acceleration, *reaction, *control, *demand; /* by speed */
+    Expr *multiplier;                                 /* by row, of least norm */
+    Expr *state_rate;
+
+    /* When control and friction depend on each other, the control is that for the trial C in VAR_NONIDEAL, and this
+     * is the C that results, by speed: the caller iterates. Otherwise NULL. */
+    Expr *nonideal;
+
+    UnrolledChecks checks;
+    int rank;       /* of the enabled rows of A */
+    bool *kept;     /* by row of A: false when it is disabled, rounding, or dependent on those kept */
+    bool *vanishes; /* by row of A: true when it is zero or rounding */
+} Unrolled;
+
+/* Results hold no variable of USES_SOLUTION. Where the state has no answer the call still succeeds, and the checks
+ * are bad there. */
+pf_status unrolled_solve(const UnrolledRequest *request, Unrolled *solve, pf_error *error);
+
+/* One Newton step back to the constraints, the shortest in the metric M. */
+typedef struct UnrolledProjection {
+    Expr *correction; /* by speed, to be added: for an attitude's position, a small turn in body axes */
+    Expr condition;
+} UnrolledProjection;
+
+/* LEVEL_POSITION takes RowEquation.position of the position rows; LEVEL_SPEED takes RowEquation.speed of the
+ * position and speed rows. */
+pf_status unrolled_projection(const UnrolledRequest *request, Level level, UnrolledProjection *projection,
+                              pf_error *error);
+
+#endif

@@ -1,0 +1,17 @@
+/* Expressions made from others: by substitution, by freezing switches, and the sizes of their terms. */
+#ifndef EXPR_REWRITE_H
+#define EXPR_REWRITE_H
+
+#include "expr/graph.h"
+
+/* Puts values[i] for variable i of `kind`, in place. NULL puts zeros. */
+void expr_substitute(Graph *graph, Expr *exprs, int count, VariableKind kind, const Expr *values);
+
+/* Puts each switch's VAR_MODE in its place. */
+void expr_freeze(Graph *graph, Expr *exprs, int count);
+
+/* The size of the terms that each expression is summed from, never less than its own: what rounding is relative to.
+ * A variable's size is its magnitude, except that position i counts as at least least_position[i] (may be NULL). */
+void expr_sizes(Graph *graph, const Expr *exprs, int count, const double *least_position, Expr *sizes);
+
+#endif

@@ -1,0 +1,33 @@
+/* Turns expressions into something to call: graph -> scheduled tape -> machine code or the interpreter. */
+#ifndef KERNEL_KERNEL_H
+#define KERNEL_KERNEL_H
+
+#include "expr/graph.h"
+#include "pfaff/workspace.h"
+#include "runtime/kernel_call.h"
+
+enum { KERNEL_LANES = 4 };
+
+typedef struct KernelSpec {
+    const Graph *graph;
+    const Layout *layout;
+    const Expr *results;
+    int result_count;
+    pf_backend backend; /* PF_NATIVE or PF_PORTABLE; both give the same bits */
+    int lanes;          /* 1, or KERNEL_LANES: then variable or result i of lane l is element i * KERNEL_LANES + l */
+} KernelSpec;
+
+/* It owns its scratch memory, so one thread calls it at a time. It does not refer to the graph's nodes. */
+typedef struct Kernel Kernel;
+
+/* Resolves PF_FASTEST, and refuses PF_NATIVE where the processor or the host does not allow it. */
+pf_status kernel_choose_backend(pf_backend wanted, pf_backend *chosen, pf_error *error);
+
+pf_status kernel_compile(const KernelSpec *spec, Kernel **kernel, pf_error *error);
+KernelCall kernel_call(Kernel *kernel);
+void kernel_free(Kernel *kernel);
+
+/* Arithmetic instructions in the body; a fused multiply-add is one. */
+int kernel_operations(const Kernel *kernel);
+
+#endif

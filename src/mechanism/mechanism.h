@@ -1,0 +1,191 @@
+/* What a model is: coordinates, bodies, loads, constraints and events, as expressions in one graph. */
+#ifndef MECHANISM_MECHANISM_H
+#define MECHANISM_MECHANISM_H
+
+#include "base/names.h"
+#include "expr/rotation.h"
+#include "mechanism/tree.h"
+#include "pfaff/model.h"
+
+enum { KIND_COUNT = PF_OUTPUT + 1 };
+
+/* The k-th rate of input i is VAR_INPUT number i * INPUT_ORDERS + k. */
+enum { INPUT_ORDERS = 4 };
+
+typedef struct Coordinate {
+    const char *name;
+    Place place;
+    bool is_attitude; /* then it has four positions (w, x, y, z) and three speeds */
+    int position, speed;
+    Rotation rotation; /* of an attitude */
+    bool ignorable, in_free_base;
+} Coordinate;
+
+/* A parameter and its definition, an input and its signal, a state and its rate, or an output (a scalar, under its
+ * full name a[1,2]) and its value. */
+typedef struct Definition {
+    const char *name;
+    Place place;
+    Expr value;
+} Definition;
+
+typedef enum ShapeKind {
+    SHAPE_SPHERE,    /* radius */
+    SHAPE_DISC,      /* radius; its axis is z */
+    SHAPE_CYLINDER,  /* radius, length along z */
+    SHAPE_BOX,       /* three edges */
+    SHAPE_ROD,       /* from the shape's origin to the point `size` */
+    SHAPE_ELLIPSOID, /* three semi-axes */
+    SHAPE_FLOOR,     /* the plane z = 0 */
+    SHAPE_CUP,       /* radius; the half of a sphere below z = 0 */
+    SHAPE_MESH       /* three scale factors */
+} ShapeKind;
+
+/* Only drawn. Its expressions depend on parameters alone. */
+typedef struct Shape {
+    ShapeKind kind;
+    int body; /* -1 for scenery */
+    Vec3 size;
+    Vec3 offset; /* from the body's origin, in its axes */
+    Mat3 turn;
+    const char *mesh, *mesh_owner; /* as written in a URDF, and the path of that URDF */
+    bool has_color;
+    double color[4];
+} Shape;
+
+typedef struct Body {
+    const char *name;
+    Place place;
+    Expr mass;
+    Mat3 inertia; /* about the centre, in body axes */
+    Vec3 center, origin;
+    Rotation rotation;
+    bool in_tree; /* then a Tree accounts for its inertia and weight */
+} Body;
+
+/* Adds effort * d(flow)/d(speed) to the generalised force on each speed: a force and the velocity it acts through. */
+typedef struct Load {
+    Expr effort, flow;
+} Load;
+
+typedef struct MassEntry {
+    int row, column; /* column <= row; entries of one place add up */
+    Expr value;
+} MassEntry;
+
+typedef enum Level { LEVEL_POSITION, LEVEL_SPEED, LEVEL_ACCELERATION } Level;
+
+typedef struct Row {
+    Expr residual; /* left minus right side */
+    Level level;
+    int constraint;
+} Row;
+
+/* A `constraint`, with its rows in Mechanism.rows, or a `track`, with its rows in Mechanism.track_rows. */
+typedef struct Constraint {
+    const char *name; /* "line 7" when it was given none */
+    Place place;
+    bool is_named, is_track, starts_enabled;
+    int first_row, row_count;
+    Expr kp, kd;
+} Constraint;
+
+typedef struct Actuator {
+    int speed;
+    Expr control; /* its VAR_DEMAND, clipped by switches if it has a limit */
+} Actuator;
+
+/* One scalar equation of `init` or `guess`, or the nine of `R = rotation`, by rows. */
+typedef struct Initial {
+    const char *label; /* for messages: "init x = 1.25" */
+    Place place;
+    int attitude; /* the Coordinate that is the whole left side, or -1 */
+    int count;    /* 9 for an attitude, else 1 */
+    Expr left[9], right[9];
+} Initial;
+
+typedef LIST(Initial) InitialList;
+
+typedef enum ActionKind { ACTION_ENABLE, ACTION_DISABLE, ACTION_BOUNCE, ACTION_ASSIGN, ACTION_STOP } ActionKind;
+
+typedef struct Action {
+    ActionKind kind;
+    int constraint;
+    Expr target; /* the variable assigned: a parameter, input, state, position or speed */
+    Expr value;  /* what it is given, or the restitution */
+} Action;
+
+typedef struct Event {
+    const char *label; /* for messages: "when z < 0" */
+    Place place;
+    bool is_periodic, is_strict;
+    Expr period;  /* of parameters alone */
+    Expr trigger; /* fires as this becomes positive (or zero, unless strict) */
+    Expr guard;   /* 1 or 0 */
+    int first_action, action_count;
+} Event;
+
+/* Says where a switch of the graph was written. */
+typedef struct SwitchLabel {
+    const char *text; /* "sign(x')" */
+    Place place;
+    const char *table; /* for an OP_SEGMENT: its table, which gives NaN in the first and last segment, out of range */
+} SwitchLabel;
+
+typedef LIST(SwitchLabel) SwitchLabels;
+typedef LIST(Definition) Definitions;
+
+/* Once read, it holds no VAR_STATE_RATE: the rate of each state is defined in the graph. */
+typedef struct Mechanism {
+    Arena *arena;
+    Graph *graph;
+    const Source *source;
+
+    LIST(Coordinate) coordinates;
+    int position_count, speed_count;
+    Definitions parameters, inputs, states, outputs;
+
+    LIST(Body) bodies;
+    LIST(Tree) trees;
+    LIST(Shape) shapes;
+    Vec3 gravity;
+    Expr lagrangian; /* beside that of the bodies */
+    Expr dissipation;
+    LIST(MassEntry) raw_mass;
+    LIST(Load) loads;
+    LIST(Load) nonideal; /* each flow is a speed */
+
+    LIST(Constraint) constraints;
+    LIST(Row) rows;
+    LIST(Row) track_rows;
+    LIST(Actuator) actuators; /* by ascending speed; none means all, without limits */
+
+    InitialList inits, guesses;
+    LIST(Event) events;
+    LIST(Action) actions;
+    SwitchLabels switch_labels; /* by switch number */
+    LIST(const char *) warnings;
+
+    /* The public names, filled by mechanism_finish. */
+    const char **names[KIND_COUNT];
+    int name_counts[KIND_COUNT];
+    NameTable name_table; /* to index * KIND_COUNT + kind */
+} Mechanism;
+
+/* Each declares the variables and their rates, and gives the new index, or -1 when the arena fails. Names are not
+ * copied, and not checked for repeats. */
+int mechanism_add_coordinate(Mechanism *mechanism, const char *name, Place place, bool is_attitude);
+int mechanism_add_input(Mechanism *mechanism, const char *name, Place place, Expr signal);
+
+/* Finds each row's level. */
+int mechanism_add_constraint(Mechanism *mechanism, Constraint constraint, const Expr *residuals, int count);
+
+pf_status mechanism_finish(Mechanism *mechanism, pf_error *error);
+
+/* For messages: "x" for the speed x', and "R.wx" for that speed of an attitude. */
+const char *mechanism_speed_label(const Mechanism *mechanism, int speed);
+
+/* Room for every variable. Modes are counted in `graph`, which is the mechanism's or a copy of it. */
+Layout mechanism_layout(const Mechanism *mechanism, const Graph *graph, int auxiliary_count);
+
+#endif

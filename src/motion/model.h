@@ -1,0 +1,16 @@
+/* What a pf_model holds. */
+#ifndef MOTION_MODEL_H
+#define MOTION_MODEL_H
+
+#include "equations/equations.h"
+#include "read/pf.h"
+
+struct pf_model {
+    Arena arena;
+    Graph graph;
+    Mechanism mechanism;
+    const Scope *scope;
+    Equations equations;
+};
+
+#endif

@@ -1,0 +1,31 @@
+/* A whole run, from a workspace's state: it compiles new solves as they pay, and its results leave by callback. */
+#ifndef MOTION_RUN_H
+#define MOTION_RUN_H
+
+#include "base/arena.h"
+#include "pfaff/motion.h"
+
+enum { RUN_MAX_SAMPLES = 100000000, RUN_EVENTS_KEPT = 100000 };
+
+typedef struct FiredEvent {
+    double time;
+    int event; /* in Mechanism.events */
+} FiredEvent;
+
+typedef struct RunSummary {
+    double drift; /* the largest position or speed residual at the end of a step */
+    long evaluations, steps, rejected_steps;
+    long stiff_steps; /* those of `steps` taken by BDF */
+    long singular_poses, switches;
+    long when_count, every_count; /* firings */
+    LIST(FiredEvent) events;      /* the first RUN_EVENTS_KEPT firings of `when` */
+    bool stopped;                 /* by a `stop` event */
+    pf_backend backend;
+} RunSummary;
+
+/* Checks the options, and ignores their csv_path. Samples come at the start, at the end, and each `every`; or, when
+ * that is 0, after each step and on both sides of each event. `summary` is filled on failure too. */
+pf_status run_motion(pf_workspace *workspace, const pf_simulate_options *options, Arena *arena, RunSummary *summary,
+                     pf_error *error);
+
+#endif

@@ -1,0 +1,22 @@
+/* Reads columns of numbers from CSV as people save it, one row at a time and in constant memory. */
+#ifndef READ_CSV_H
+#define READ_CSV_H
+
+#include "base/arena.h"
+
+typedef struct CsvReader CsvReader;
+
+/* Reads up to the header. The path "-" is standard input. */
+pf_status csv_open(const char *path, Place asked_at, CsvReader **reader, pf_error *error);
+void csv_close(CsvReader *reader);
+
+int csv_column_count(const CsvReader *reader);
+const char *csv_column_name(const CsvReader *reader, int column);
+
+/* The line of the row last read; that of the header before the first. */
+int csv_line(const CsvReader *reader);
+
+/* Reads the listed columns of the next row; the others may hold anything. */
+pf_status csv_next(CsvReader *reader, const int *columns, int count, double *values, bool *ended, pf_error *error);
+
+#endif
