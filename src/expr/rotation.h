@@ -11,6 +11,7 @@ typedef struct Rotation {
 
 Rotation rotation_identity(void);
 Rotation rotation_about(Graph *graph, Vec3 unit_axis, Expr angle);
+Mat3 rotation_matrix_about(Graph *graph, Vec3 unit_axis, Expr angle); /* needs no rates */
 
 /* From (w, x, y, z) and the body rates. Defines the rates of the quaternion and of the matrix. */
 Rotation rotation_of_quaternion(Graph *graph, const Expr quaternion[4], Vec3 spin);

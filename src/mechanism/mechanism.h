@@ -21,6 +21,20 @@ typedef struct Coordinate {
     bool ignorable, in_free_base;
 } Coordinate;
 
+static inline int coordinate_position_count(const Coordinate *coordinate)
+{
+    return coordinate->is_attitude ? 4 : 1;
+}
+
+static inline int coordinate_speed_count(const Coordinate *coordinate)
+{
+    return coordinate->is_attitude ? 3 : 1;
+}
+
+/* What follows an attitude's name: ".w" ..., and ".wx" ... */
+extern const char *const ATTITUDE_POSITIONS[4];
+extern const char *const ATTITUDE_SPEEDS[3];
+
 /* A parameter and its definition, an input and its signal, a state and its rate, or an output (a scalar, under its
  * full name a[1,2]) and its value. */
 typedef struct Definition {
@@ -182,7 +196,7 @@ int mechanism_add_constraint(Mechanism *mechanism, Constraint constraint, const 
 
 pf_status mechanism_finish(Mechanism *mechanism, pf_error *error);
 
-/* For messages: "x" for the speed x', and "R.wx" for that speed of an attitude. */
+/* For messages, once finished: "x" for the speed x', and "R.wx" for that speed of an attitude. */
 const char *mechanism_speed_label(const Mechanism *mechanism, int speed);
 
 /* Room for every variable. Modes are counted in `graph`, which is the mechanism's or a copy of it. */

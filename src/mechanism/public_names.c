@@ -1,0 +1,127 @@
+/* The one naming scheme of JSON, CSV, C and Python. */
+#include "mechanism/mechanism.h"
+
+#include <string.h>
+
+const char *const ATTITUDE_POSITIONS[4] = {".w", ".x", ".y", ".z"};
+const char *const ATTITUDE_SPEEDS[3] = {".wx", ".wy", ".wz"};
+
+static const char REACTION_PREFIX[] = "reaction.";
+
+typedef struct Naming {
+    Mechanism *mechanism;
+    const char *clash; /* the first name that means two things */
+    Place clash_place;
+} Naming;
+
+static const char *joined(Arena *arena, const char *prefix, const char *name, const char *suffix)
+{
+    char *text = NEW(arena, char, strlen(prefix) + strlen(name) + strlen(suffix) + 1);
+    if (text)
+        stpcpy(stpcpy(stpcpy(text, prefix), name), suffix);
+    return text;
+}
+
+/* Outputs have a name space of their own, so one may share a parameter's or input's name, which then keeps its
+ * place in the table. The names made for constraints may repeat too: not every constraint was given one. */
+static bool may_share_a_name(pf_kind earlier, pf_kind later)
+{
+    if (later == PF_OUTPUT)
+        return earlier == PF_PARAMETER || earlier == PF_INPUT;
+    return earlier == later && (later == PF_ENABLED || later == PF_MULTIPLIER);
+}
+
+static void add_name(Naming *naming, pf_kind kind, const char *name, Place place)
+{
+    Mechanism *mechanism = naming->mechanism;
+    if (mechanism->arena->failed)
+        return;
+    int index = mechanism->name_counts[kind]++;
+    mechanism->names[kind][index] = name;
+
+    int earlier = names_find(&mechanism->name_table, name);
+    if (earlier == NAME_ABSENT) {
+        names_put(&mechanism->name_table, mechanism->arena, name, index * KIND_COUNT + (int)kind);
+    } else if (!naming->clash && !may_share_a_name((pf_kind)(earlier % KIND_COUNT), kind)) {
+        naming->clash = name;
+        naming->clash_place = place;
+    }
+}
+
+static void name_coordinate(Naming *naming, const Coordinate *coordinate)
+{
+    Arena *arena = naming->mechanism->arena;
+    bool is_attitude = coordinate->is_attitude;
+    Place place = coordinate->place;
+    for (int i = 0; i < coordinate_position_count(coordinate); i++)
+        add_name(naming, PF_COORDINATE, joined(arena, "", coordinate->name, is_attitude ? ATTITUDE_POSITIONS[i] : ""),
+                 place);
+    for (int i = 0; i < coordinate_speed_count(coordinate); i++) {
+        const char *label = is_attitude ? joined(arena, "", coordinate->name, ATTITUDE_SPEEDS[i]) : coordinate->name;
+        if (!label)
+            return;
+        add_name(naming, PF_SPEED, is_attitude ? label : joined(arena, "", label, "'"), place);
+        add_name(naming, PF_ACCELERATION, joined(arena, "", label, is_attitude ? "'" : "''"), place);
+        add_name(naming, PF_REACTION, joined(arena, REACTION_PREFIX, label, ""), place);
+        add_name(naming, PF_CONTROL, joined(arena, "control.", label, ""), place);
+    }
+}
+
+static void name_constraint(Naming *naming, const Constraint *constraint)
+{
+    Arena *arena = naming->mechanism->arena;
+    add_name(naming, PF_ENABLED, joined(arena, "enabled.", constraint->name, ""), constraint->place);
+    for (int i = 0; !constraint->is_track && i < constraint->row_count; i++) {
+        const char *name = constraint->row_count == 1
+                               ? joined(arena, "multiplier.", constraint->name, "")
+                               : arena_printf(arena, "multiplier.%s[%d]", constraint->name, i + 1);
+        add_name(naming, PF_MULTIPLIER, name, constraint->place);
+    }
+}
+
+static void name_definitions(Naming *naming, pf_kind kind, const Definitions *definitions)
+{
+    for (int i = 0; i < definitions->count; i++)
+        add_name(naming, kind, definitions->items[i].name, definitions->items[i].place);
+}
+
+pf_status mechanism_finish(Mechanism *mechanism, pf_error *error)
+{
+    int speeds = mechanism->speed_count;
+    const int counts[KIND_COUNT] = {[PF_TIME] = 1,
+                                    [PF_COORDINATE] = mechanism->position_count,
+                                    [PF_SPEED] = speeds,
+                                    [PF_STATE] = mechanism->states.count,
+                                    [PF_PARAMETER] = mechanism->parameters.count,
+                                    [PF_INPUT] = mechanism->inputs.count,
+                                    [PF_ENABLED] = mechanism->constraints.count,
+                                    [PF_ACCELERATION] = speeds,
+                                    [PF_REACTION] = speeds,
+                                    [PF_CONTROL] = speeds,
+                                    [PF_MULTIPLIER] = mechanism->rows.count,
+                                    [PF_OUTPUT] = mechanism->outputs.count};
+    for (int kind = 0; kind < KIND_COUNT; kind++)
+        mechanism->names[kind] = NEW(mechanism->arena, const char *, counts[kind]);
+
+    Naming naming = {.mechanism = mechanism};
+    add_name(&naming, PF_TIME, "t", (Place){0});
+    for (int i = 0; i < mechanism->coordinates.count; i++)
+        name_coordinate(&naming, &mechanism->coordinates.items[i]);
+    for (int i = 0; i < mechanism->constraints.count; i++)
+        name_constraint(&naming, &mechanism->constraints.items[i]);
+    name_definitions(&naming, PF_STATE, &mechanism->states);
+    name_definitions(&naming, PF_PARAMETER, &mechanism->parameters);
+    name_definitions(&naming, PF_INPUT, &mechanism->inputs);
+    name_definitions(&naming, PF_OUTPUT, &mechanism->outputs);
+
+    TRY(arena_status(mechanism->arena, error));
+    if (naming.clash)
+        return FAIL_AT(error, naming.clash_place, "the name '%s' would mean two things in the results; rename one",
+                       naming.clash);
+    return graph_status(mechanism->graph, (Place){0}, error);
+}
+
+const char *mechanism_speed_label(const Mechanism *mechanism, int speed)
+{
+    return mechanism->names[PF_REACTION][speed] + strlen(REACTION_PREFIX);
+}
