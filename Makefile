@@ -1,0 +1,43 @@
+# make         the program and the libraries, in build/
+# make demo    rolls a disc; it needs the fewest packages
+# make test    all tests
+# make lint    formatters, analysers and the rule of the rooms
+# make bench   speed against the peers; ONLY=arm,ball chooses rows, MARKDOWN=1 prints the table of docs/speed.md
+# Each installs the packages that it lacks (tools/packages.txt), and says so.
+
+BUILD ?= build
+CMAKE_FLAGS ?=
+JOBS ?= $(shell nproc)
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pfaff
+
+configure = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(1) $(CMAKE_FLAGS)
+compile = cmake --build "$(BUILD)" --parallel $(JOBS)
+
+.PHONY: all demo test lint bench clean
+.NOTPARALLEL:
+
+all:
+	@tools/install-debian demo build
+	@$(call configure,-DPFAFF_CVODE=ON -DPFAFF_TESTS=OFF)
+	@$(compile)
+
+demo:
+	@tools/install-debian demo
+	@$(call configure,-DPFAFF_CVODE=AUTO -DPFAFF_TESTS=OFF)
+	@$(compile) --target pfaff
+	"$(BUILD)/pfaff" simulate examples/rolling_disc.pf --to 10
+
+test:
+	@tools/install-debian demo build test
+	@$(call configure,-DPFAFF_CVODE=ON -DPFAFF_TESTS=ON)
+	@$(compile)
+	@cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
+
+lint:
+	@tools/install-debian demo build test lint
+	@tools/install-conda lint "$(CACHE)/lint"
+	@$(call configure,-DPFAFF_CVODE=ON -DPFAFF_TESTS=ON)
+	@"$(CACHE)/lint/bin/python" -B tools/lint.py --build "$(BUILD)" --cache "$(CACHE)" --jobs $(JOBS) $(FILES)
+
+clean:
+	rm -rf "$(BUILD)"
