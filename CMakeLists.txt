@@ -3,7 +3,7 @@ project(pfaff VERSION 0.1.0 LANGUAGES C)
 
 set(PFAFF_CVODE AUTO CACHE STRING "Stiff motion on SUNDIALS CVODE: ON, OFF, or AUTO to use it if it is installed")
 set(PFAFF_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
-option(PFAFF_TESTS "Build the tests and the C examples" ON)
+option(PFAFF_TESTS "Build the tests and the C examples, if cmocka and Python are installed" ON)
 option(PFAFF_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/compiler.cmake)

@@ -18,25 +18,25 @@ compile = cmake --build "$(BUILD)" --parallel $(JOBS)
 
 all:
 	@tools/install-debian demo build
-	@$(call configure,-DPFAFF_CVODE=ON -DPFAFF_TESTS=OFF)
-	@$(compile)
+	@$(call configure,-DPFAFF_CVODE=ON)
+	@$(compile) --target pfaff pfaff_static pfaff_shared
 
 demo:
 	@tools/install-debian demo
-	@$(call configure,-DPFAFF_CVODE=AUTO -DPFAFF_TESTS=OFF)
+	@$(call configure,-DPFAFF_CVODE=AUTO)
 	@$(compile) --target pfaff
 	"$(BUILD)/pfaff" simulate examples/rolling_disc.pf --to 10
 
 test:
 	@tools/install-debian demo build test
-	@$(call configure,-DPFAFF_CVODE=ON -DPFAFF_TESTS=ON)
+	@$(call configure,-DPFAFF_CVODE=ON)
 	@$(compile)
 	@cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 
 lint:
 	@tools/install-debian demo build test lint
 	@tools/install-conda lint "$(CACHE)/lint"
-	@$(call configure,-DPFAFF_CVODE=ON -DPFAFF_TESTS=ON)
+	@$(call configure,-DPFAFF_CVODE=ON)
 	@"$(CACHE)/lint/bin/python" -B tools/lint.py --build "$(BUILD)" --cache "$(CACHE)" --jobs $(JOBS) $(FILES)
 
 clean:

@@ -3,9 +3,14 @@
 #   tests/ROOM/test_*.py  a unittest module each
 #   examples/c/NAME.c     built as example_NAME on the public headers and the shared library; it must exit with 0
 
-find_library(cmocka_SHARED cmocka REQUIRED)
+find_library(cmocka_SHARED cmocka)
 # Debian's Python packages are for Debian's interpreter, which need not come first in PATH.
-find_program(PFAFF_PYTHON python3 HINTS /usr/bin REQUIRED)
+find_program(PFAFF_PYTHON python3 HINTS /usr/bin)
+if(NOT cmocka_SHARED OR NOT PFAFF_PYTHON)
+  message(STATUS "cmocka or Python is not installed: building without the tests")
+  set(PFAFF_TESTS OFF)
+  return()
+endif()
 
 set(test_environment PFAFF=${PROJECT_BINARY_DIR}/pfaff PFAFF_BUILD=${PROJECT_BINARY_DIR}
   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests PYTHONDONTWRITEBYTECODE=1)

@@ -16,7 +16,9 @@ TOOLS = Path(sys.executable).parent
 
 
 def tree_files() -> list[Path]:
-    listing = subprocess.check_output(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], text=True)
+    listing = subprocess.check_output(
+        ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], text=True
+    )
     return sorted({Path(name) for name in listing.split("\0") if Path(name).is_file()})
 
 
