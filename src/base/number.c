@@ -1,0 +1,104 @@
+#include "base/number.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+NumberText number_rounded(double value, int digits)
+{
+    char local[48];
+    (void)snprintf(local, sizeof local, "%.*g", digits > 17 ? 17 : digits, value);
+
+    /* Whatever bytes the locale gave for the decimal point become one dot. */
+    NumberText number = {{0}};
+    int length = 0;
+    for (const char *at = local; *at; at++) {
+        if (is_digit(*at) || *at == '-' || *at == '+' || (*at >= 'a' && *at <= 'z'))
+            number.text[length++] = *at;
+        else if (length && number.text[length - 1] != '.')
+            number.text[length++] = '.';
+    }
+    return number;
+}
+
+NumberText number_exact(double value)
+{
+    for (int digits = 15; digits < 17; digits++) {
+        NumberText number = number_rounded(value, digits);
+        double again = 0;
+        if (number_parse(number.text, strlen(number.text), &again) && again == value)
+            return number;
+    }
+    return number_rounded(value, 17);
+}
+
+/* No digit past these can change the nearest double, as long as one stands for them all. */
+enum { DECISIVE_DIGITS = 780, LARGEST_EXPONENT = 100000000 };
+
+static const char *read_exponent(const char *at, const char *end, long *exponent)
+{
+    bool negative = at < end && *at == '-';
+    at += at < end && (*at == '-' || *at == '+');
+    if (at == end || !is_digit(*at))
+        return NULL;
+    long size = 0;
+    for (; at < end && is_digit(*at); at++)
+        size = size < LARGEST_EXPONENT ? 10 * size + (*at - '0') : size;
+    *exponent += negative ? -size : size;
+    return at;
+}
+
+/* digits * 10^exponent. strtod sees no decimal point, and so no locale. */
+static double scale_digits(char *digits, int count, long exponent)
+{
+    static const double exact_powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                          1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    if (count <= 15 && labs(exponent) <= 22) {
+        double whole = 0;
+        for (int i = 0; i < count; i++)
+            whole = 10 * whole + (digits[i] - '0');
+        return exponent < 0 ? whole / exact_powers[-exponent] : whole * exact_powers[exponent];
+    }
+    (void)snprintf(digits + count, 24, "e%ld", exponent);
+    return count ? strtod(digits, NULL) : 0;
+}
+
+bool number_parse(const char *text, size_t length, double *value)
+{
+    const char *at = text, *end = text + length;
+    bool negative = at < end && *at == '-';
+    at += at < end && (*at == '-' || *at == '+');
+
+    char digits[DECISIVE_DIGITS + 24];
+    int count = 0;
+    long exponent = 0;
+    bool has_digit = false, past_point = false;
+    for (; at < end && (is_digit(*at) || (*at == '.' && !past_point)); at++) {
+        if (*at == '.') {
+            past_point = true;
+            continue;
+        }
+        has_digit = true;
+        exponent -= past_point;
+        if (count == DECISIVE_DIGITS) {
+            exponent++;
+            if (*at != '0')
+                digits[count - 1] = '1';
+        } else if (count || *at != '0') {
+            digits[count++] = *at;
+        }
+    }
+    if (at < end && (*at == 'e' || *at == 'E'))
+        at = read_exponent(at + 1, end, &exponent);
+    if (!has_digit || at != end)
+        return false;
+    double size = scale_digits(digits, count, exponent);
+    *value = negative ? -size : size;
+    return isfinite(size);
+}

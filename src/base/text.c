@@ -1,0 +1,68 @@
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool make_room(Text *text, size_t length)
+{
+    if (text->failed)
+        return false;
+    if (text->length + length < text->capacity)
+        return true;
+    size_t capacity = 2 * (text->length + length) + 256;
+    char *bytes = realloc(text->bytes, capacity);
+    text->failed = !bytes;
+    if (bytes) {
+        text->bytes = bytes;
+        text->capacity = capacity;
+    }
+    return bytes != NULL;
+}
+
+void text_append(Text *text, const char *bytes, size_t length)
+{
+    if (!make_room(text, length))
+        return;
+    if (length)
+        memcpy(text->bytes + text->length, bytes, length);
+    text->length += length;
+    text->bytes[text->length] = '\0';
+}
+
+void text_add(Text *text, const char *string)
+{
+    text_append(text, string, strlen(string));
+}
+
+void text_printf(Text *text, const char *format, ...)
+{
+    for (size_t wanted = 0; make_room(text, wanted);) {
+        size_t room = text->capacity - text->length;
+        va_list arguments;
+        va_start(arguments, format);
+        int length = vsnprintf(text->bytes + text->length, room, format, arguments);
+        va_end(arguments);
+        text->failed = length < 0;
+        wanted = (size_t)length;
+        if (wanted < room) {
+            text->length += wanted;
+            return;
+        }
+        text->bytes[text->length] = '\0';
+    }
+}
+
+void text_clear(Text *text)
+{
+    text->length = 0;
+    if (text->bytes)
+        text->bytes[0] = '\0';
+}
+
+void text_free(Text *text)
+{
+    free(text->bytes);
+    *text = (Text){0};
+}
