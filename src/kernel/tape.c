@@ -1,0 +1,213 @@
+#include "kernel/tape.h"
+
+#include "kernel/flow.h"
+
+/* Where a step of the flow has gone. Both count from 1, and 0 is nowhere. */
+typedef struct Whereabouts {
+    int position; /* in the program being written */
+    int cell;
+} Whereabouts;
+
+typedef struct Writer {
+    Tape *tape;
+    const Graph *graph;
+    const Flow *flow;
+    Whereabouts *where;
+    Program *program;
+} Writer;
+
+static int write_step(Writer *writer, Step step)
+{
+    writer->program->steps[writer->program->count] = step;
+    return writer->program->count++;
+}
+
+/* A value that this program has not computed is read from a variable or a cell, just before its first use. */
+static int position_of(Writer *writer, int value)
+{
+    Whereabouts *where = &writer->where[value];
+    if (!where->position) {
+        Step leaf = where->cell ? (Step){.op = STEP_CELL, .b = where->cell - 1} : writer->flow->steps[value];
+        where->position = write_step(writer, leaf) + 1;
+    }
+    return where->position - 1;
+}
+
+static void write_store(Writer *writer, int value, int cell)
+{
+    write_step(writer, (Step){.op = STEP_STORE, .arity = 1, .a = position_of(writer, value), .b = cell});
+}
+
+static void write_arithmetic(Writer *writer, int value)
+{
+    Step step = writer->flow->steps[value];
+    for (int k = 0; k < step.arity; k++)
+        step.operands[k] = position_of(writer, step.operands[k]);
+    writer->where[value].position = write_step(writer, step) + 1;
+    if (writer->where[value].cell)
+        write_store(writer, value, writer->where[value].cell - 1);
+}
+
+static bool is_ready(const Writer *writer, int value)
+{
+    const Step *step = &writer->flow->steps[value];
+    return !op_is_call(step->op) || writer->where[value].cell;
+}
+
+/* How many steps at the head of `order` are calls that can be made now. */
+static int count_batch(const Writer *writer, const int *order, int count, int *angles)
+{
+    int length = 0;
+    for (; length < count; length++) {
+        const Step *step = &writer->flow->steps[order[length]];
+        if (!op_is_call(step->op) || !is_ready(writer, step->a) || (step->arity > 1 && !is_ready(writer, step->b)))
+            break;
+        if (step->op == OP_SIN && length > 2 * *angles)
+            break;
+        *angles += step->op == OP_SIN;
+    }
+    return length;
+}
+
+/* Returns how many steps of `order` it took. */
+static int write_batch(Writer *writer, const int *order, int count)
+{
+    Tape *tape = writer->tape;
+    Batch *batch = &tape->batches[tape->batch_count];
+    *batch = (Batch){.lanes = tape->lanes, .calls = &tape->calls[tape->call_count]};
+    int length = count_batch(writer, order, count, &batch->angle_count);
+    if (batch->angle_count) {
+        batch->sines = whole_sine_groups(tape->cell_count);
+        batch->cosines = batch->sines + whole_sine_groups(batch->angle_count);
+        tape->cell_count = batch->cosines + whole_sine_groups(batch->angle_count);
+    }
+    for (int i = 0; i < length; i++) {
+        const Step *step = &writer->flow->steps[order[i]];
+        int cell = step->op == OP_SIN ? batch->sines + i / 2 : batch->cosines + i / 2;
+        if (i >= 2 * batch->angle_count) {
+            cell = tape->cell_count;
+            tape->cell_count += step->arity;
+            Call call = {.op = step->op, .cell = cell};
+            if (step->op == OP_SEGMENT || step->op == OP_LOOKUP)
+                call.array = writer->graph->arrays.items[step->b];
+            tape->calls[tape->call_count++] = call;
+            batch->call_count++;
+        }
+        for (int k = 0; k < step->arity && step->op != OP_COS; k++)
+            write_store(writer, step->operands[k], cell + k);
+        writer->where[order[i]].cell = cell + 1;
+    }
+    write_step(writer, (Step){.op = STEP_BATCH, .b = tape->batch_count++});
+    return length;
+}
+
+static void write_program(Writer *writer, Program *program, const int *order, int count)
+{
+    writer->program = program;
+    for (int i = 0; i < count;) {
+        if (op_is_call(writer->flow->steps[order[i]].op))
+            i += write_batch(writer, &order[i], count - i);
+        else
+            write_arithmetic(writer, order[i++]);
+    }
+}
+
+typedef struct Census {
+    int leaves, constants, calls, fixed;
+} Census;
+
+static Census take_census(const Flow *flow, int *operations)
+{
+    Census census = {0};
+    for (int i = 0; i < flow->count; i++) {
+        const Step *step = &flow->steps[i];
+        census.leaves += step_is_leaf(step);
+        census.constants += step->op == OP_CONSTANT;
+        census.calls += op_is_call(step->op);
+        census.fixed += step->arity && !step->varies;
+        *operations += step->arity && step->varies && step->op != STEP_RESULT && flow->users[i];
+    }
+    return census;
+}
+
+/* Constants get their cells in the order of use, which suits the cache. */
+static void place_constants(Writer *writer, const int *order, int count)
+{
+    Tape *tape = writer->tape;
+    for (int i = 0; i < count; i++) {
+        const Step *step = &writer->flow->steps[order[i]];
+        for (int k = 0; k < step->arity; k++) {
+            const Step *operand = &writer->flow->steps[step->operands[k]];
+            if (operand->op == OP_CONSTANT && !writer->where[step->operands[k]].cell) {
+                tape->constants[tape->constant_count++] = writer->graph->nodes[operand->a].value;
+                writer->where[step->operands[k]].cell = tape->constant_count;
+            }
+        }
+    }
+    tape->cell_count = tape->constant_count;
+}
+
+/* Gives a cell to each value that the prologue computes and the body reads. Calls have theirs anyway. */
+static void place_carried(Writer *writer, const int *body, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const Step *step = &writer->flow->steps[body[i]];
+        for (int k = 0; k < step->arity; k++) {
+            const Step *operand = &writer->flow->steps[step->operands[k]];
+            Whereabouts *where = &writer->where[step->operands[k]];
+            if (!operand->varies && operand->arity && !op_is_call(operand->op) && !where->cell)
+                where->cell = ++writer->tape->cell_count;
+        }
+    }
+}
+
+pf_status tape_build(Tape *tape, const KernelSpec *spec, Arena *scratch, Arena *lasting, pf_error *error)
+{
+    *tape = (Tape){.lanes = spec->lanes};
+    TRY(graph_status(spec->graph, (Place){0}, error));
+    Flow flow;
+    int count = 0;
+    if (!flow_from_graph(&flow, spec, scratch) || !flow_fuse(&flow, scratch))
+        return FAIL_NO_MEMORY(error);
+    const int *order = flow_schedule(&flow, scratch, &count);
+
+    /* A call takes at most two stores, a batch and a read; a step of the prologue, a store there and a read here. */
+    Census census = take_census(&flow, &tape->operations);
+    int extra = census.leaves + 3 * census.calls;
+    tape->prologue.steps = NEW(scratch, Step, census.fixed ? 2 * census.fixed + extra : 0);
+    tape->body.steps = NEW(scratch, Step, count + extra);
+    tape->constants = NEW(scratch, double, census.constants);
+    tape->batches = NEW(lasting, Batch, census.calls);
+    tape->calls = NEW(lasting, Call, census.calls);
+    Writer writer = {.tape = tape, .graph = spec->graph, .flow = &flow, .where = NEW(scratch, Whereabouts, flow.count)};
+    if (!order || scratch->failed || lasting->failed)
+        return FAIL_NO_MEMORY(error);
+
+    place_constants(&writer, order, count);
+    if (census.fixed) {
+        place_carried(&writer, order + census.fixed, count - census.fixed);
+        write_program(&writer, &tape->prologue, order, census.fixed);
+        for (int i = 0; i < flow.count; i++)
+            writer.where[i].position = 0;
+    }
+    write_program(&writer, &tape->body, order + census.fixed, count - census.fixed);
+    return PF_OK;
+}
+
+double *tape_new_memory(const Tape *tape, int cell_count, Arena *arena)
+{
+    double *memory = NEW(arena, double, (size_t)cell_count * tape->lanes);
+    for (int i = 0; memory && i < tape->constant_count; i++)
+        for (int lane = 0; lane < tape->lanes; lane++)
+            memory[i * tape->lanes + lane] = tape->constants[i];
+    return memory;
+}
+
+int *program_last_uses(const Program *program, Arena *arena)
+{
+    int *last = NEW(arena, int, program->count);
+    for (int i = 0; last && i < program->count; i++)
+        for (int k = 0; k < program->steps[i].arity; k++)
+            last[program->steps[i].operands[k]] = i;
+    return last;
+}

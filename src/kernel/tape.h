@@ -1,0 +1,63 @@
+/* A kernel as two straight lists of steps. The tape fixes every rounding, so all back ends give the same bits. */
+#ifndef KERNEL_TAPE_H
+#define KERNEL_TAPE_H
+
+#include "kernel/calls.h"
+#include "kernel/kernel.h"
+
+/* A step is one of these, or OP_VARIABLE (b: its place among all variables), or an Op that is no library call. */
+enum {
+    STEP_FMA = OP_SELECT + 1, /* +-(a b) +- c, rounded once */
+    STEP_CELL,                /* the value in cell b of the kernel's memory */
+    STEP_STORE,               /* puts a in cell b */
+    STEP_RESULT,              /* puts a in result b */
+    STEP_BATCH,               /* makes the library calls of batch b */
+    STEP_NOTHING
+};
+enum { NEGATE_PRODUCT = 1, NEGATE_ADDEND = 2 };
+
+typedef struct Step {
+    uint8_t op;
+    uint8_t arity; /* how many of a, b and c are earlier steps */
+    uint8_t signs; /* of a STEP_FMA */
+    bool varies;   /* it depends on more than parameters */
+    union {
+        struct {
+            int a, b, c;
+        };
+        int operands[3];
+    };
+} Step;
+
+typedef struct Program {
+    Step *steps;
+    int count;
+} Program;
+
+/* Cells are the memory that outlasts a step: first the constants, then the arguments and values of calls, and what
+ * the prologue leaves for the body. A cell is stored before the STEP_CELL that reads it, and not again after. */
+typedef struct Tape {
+    Program prologue, body;
+    double *constants;
+    Batch *batches;
+    Call *calls;
+    int constant_count, cell_count, batch_count, call_count;
+    int lanes;
+    int operations; /* in the body */
+} Tape;
+
+/* The batches and calls go in `lasting`, since running code points at them; all else goes in `scratch`. */
+pf_status tape_build(Tape *tape, const KernelSpec *spec, Arena *scratch, Arena *lasting, pf_error *error);
+
+/* Memory for `cell_count` cells, the tape's first, with the constants in every lane. NULL when the arena fails. */
+double *tape_new_memory(const Tape *tape, int cell_count, Arena *arena);
+
+/* For each step, the last that reads it, or 0. NULL when the arena fails. */
+int *program_last_uses(const Program *program, Arena *arena);
+
+static inline bool step_is_leaf(const Step *step)
+{
+    return step->op == OP_VARIABLE || step->op == OP_CONSTANT || step->op == STEP_CELL;
+}
+
+#endif

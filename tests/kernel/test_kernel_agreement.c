@@ -1,0 +1,108 @@
+/* Random expressions. Each back end is the other's test; the graph's own evaluator, which uses libm and no fused
+ * operation, and finite differences are the independent routes. */
+#include "kernel/random_graph.h"
+
+#include "expr/derive.h"
+
+static void assert_all_forms_agree(Sample *sample, const double *variables)
+{
+    double wide_variables[VARIABLES][KERNEL_LANES];
+    double expected[KERNEL_LANES][MOST_RESULTS];
+    for (int lane = 0; lane < KERNEL_LANES; lane++) {
+        double own[VARIABLES];
+        double native[MOST_RESULTS];
+        for (int i = 0; i < VARIABLES; i++)
+            own[i] = wide_variables[i][lane] = variables[i] + lane * lane * 0.05 * draw_number(&sample->seed);
+        run_spec(sample_spec(sample, PF_PORTABLE, 1), own, expected[lane]);
+        run_spec(sample_spec(sample, fastest_backend(), 1), own, native);
+        for (int i = 0; i < sample->result_count; i++)
+            assert_same_bits(native[i], expected[lane][i]);
+    }
+    for (int portable = 0; portable < 2; portable++) {
+        double wide[MOST_RESULTS][KERNEL_LANES];
+        run_spec(sample_spec(sample, portable ? PF_PORTABLE : fastest_backend(), KERNEL_LANES), *wide_variables, *wide);
+        for (int i = 0; i < sample->result_count; i++)
+            for (int lane = 0; lane < KERNEL_LANES; lane++)
+                assert_same_bits(wide[i][lane], expected[lane][i]);
+    }
+}
+
+static void back_ends_and_lanes_give_the_same_bits(void **state)
+{
+    (void)state;
+    for (int seed = 0; seed < 400; seed++) {
+        Sample sample;
+        double variables[VARIABLES];
+        sample_init(&sample, seed);
+        sample_draw(&sample, EVERYTHING, 1 + seed * 2, 4 << seed % 7, seed % 3 ? 2 : 40, variables);
+        assert_all_forms_agree(&sample, variables);
+        graph_free(&sample.graph);
+    }
+}
+
+static void thousands_of_live_values_survive_spilling(void **state)
+{
+    (void)state;
+    Sample sample;
+    double variables[VARIABLES];
+    sample_init(&sample, 1);
+    sample_draw(&sample, CONTINUOUS, 40000, 3000, 500, variables);
+    assert_all_forms_agree(&sample, variables);
+    graph_free(&sample.graph);
+}
+
+static void kernels_match_the_evaluator(void **state)
+{
+    (void)state;
+    for (int seed = 0; seed < 500; seed++) {
+        Sample sample;
+        double variables[VARIABLES];
+        double results[MOST_RESULTS];
+        sample_init(&sample, seed);
+        sample_draw(&sample, CONTINUOUS, 150, 20 + seed % 80, 3, variables);
+        run_spec(sample_spec(&sample, fastest_backend(), 1), variables, results);
+        Evaluator evaluator = {.graph = &sample.graph, .layout = &sample.layout, .variables = variables};
+        for (int i = 0; i < sample.result_count; i++)
+            assert_near(results[i], evaluator_value(&evaluator, sample.results[i]), 1e-12);
+        evaluator_free(&evaluator);
+        graph_free(&sample.graph);
+    }
+}
+
+static void compiled_derivatives_match_central_differences(void **state)
+{
+    (void)state;
+    const double h = 1e-6;
+    for (int seed = 0; seed < 300; seed++) {
+        Sample sample;
+        double variables[VARIABLES];
+        double values[2][MOST_RESULTS];
+        double slopes[MOST_RESULTS];
+        sample_init(&sample, seed);
+        sample_draw(&sample, SMOOTH, 80, 30, 3, variables);
+        int moved = seed % VARIABLES;
+        double middle = variables[moved];
+        for (int side = 0; side < 2; side++) {
+            variables[moved] = side ? middle + h : middle - h;
+            run_spec(sample_spec(&sample, fastest_backend(), 1), variables, values[side]);
+        }
+        variables[moved] = middle;
+        for (int i = 0; i < sample.result_count; i++)
+            sample.results[i] = expr_partial(&sample.graph, sample.results[i], sample_variable(&sample, moved));
+        run_spec(sample_spec(&sample, fastest_backend(), 1), variables, slopes);
+        for (int i = 0; i < sample.result_count; i++)
+            assert_near(slopes[i], (values[1][i] - values[0][i]) / (2 * h), 1e-7);
+        graph_free(&sample.graph);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(back_ends_and_lanes_give_the_same_bits),
+        cmocka_unit_test(thousands_of_live_values_survive_spilling),
+        cmocka_unit_test(kernels_match_the_evaluator),
+        cmocka_unit_test(compiled_derivatives_match_central_differences),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
