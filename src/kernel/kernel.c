@@ -2,19 +2,40 @@
 
 #include "kernel/host.h"
 #include "kernel/interpreter.h"
+#include "kernel/x86.h"
 
 #include <stdlib.h>
 
 struct Kernel {
     KernelCall call;
     Arena arena;
+    Pages pages;
     int operations;
 };
 
+static pf_status check_processor(pf_error *error)
+{
+    if (HOST_X86 && host_fuses())
+        return PF_OK;
+    return FAIL(error, PF_BAD_INPUT,
+                "native code needs an x86-64 processor with AVX2 and FMA; use the portable back end");
+}
+
+static pf_status check_native(pf_error *error)
+{
+    TRY(check_processor(error));
+    return pages_probe(error);
+}
+
 pf_status kernel_choose_backend(pf_backend wanted, pf_backend *chosen, pf_error *error)
 {
-    (void)error;
-    *chosen = wanted == PF_FASTEST ? PF_PORTABLE : wanted;
+    if (wanted != PF_FASTEST && wanted != PF_NATIVE && wanted != PF_PORTABLE)
+        return FAIL(error, PF_BAD_INPUT, "there is no back end number %d", (int)wanted);
+    if (wanted == PF_NATIVE)
+        TRY(check_native(error));
+    if (wanted == PF_FASTEST)
+        wanted = check_native(NULL) == PF_OK ? PF_NATIVE : PF_PORTABLE;
+    *chosen = wanted;
     return PF_OK;
 }
 
@@ -23,7 +44,10 @@ static pf_status build(Kernel *kernel, const KernelSpec *spec, Arena *scratch, p
     Tape tape;
     TRY(tape_build(&tape, spec, scratch, &kernel->arena, error));
     kernel->operations = tape.operations;
-    return interpreter_compile(&tape, host_fuses(), scratch, &kernel->arena, &kernel->call, error);
+    if (spec->backend != PF_NATIVE)
+        return interpreter_compile(&tape, host_fuses(), scratch, &kernel->arena, &kernel->call, error);
+    TRY(check_processor(error));
+    return x86_compile(&tape, host_has_32_registers(), scratch, &kernel->arena, &kernel->pages, &kernel->call, error);
 }
 
 pf_status kernel_compile(const KernelSpec *spec, Kernel **kernel, pf_error *error)
@@ -50,6 +74,7 @@ void kernel_free(Kernel *kernel)
 {
     if (!kernel)
         return;
+    pages_free(&kernel->pages);
     arena_free(&kernel->arena);
     free(kernel);
 }
