@@ -1,0 +1,115 @@
+#include "read/source.h"
+
+#include "base/text.h"
+#include "read/unicode.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static const size_t MAX_BYTES = (size_t)SOURCE_MAX_MEGABYTES << 20;
+
+pf_status source_unreadable(const char *path, int cause, Place asked_at, pf_error *error)
+{
+    if (cause == ENOMEM)
+        return FAIL_NO_MEMORY(error);
+    char buffer[128];
+    return FAIL_AT(error, asked_at, "cannot read '%s': %s", path, strerror_r(cause, buffer, sizeof buffer));
+}
+
+static pf_status too_large(const char *path, Place asked_at, pf_error *error)
+{
+    return FAIL_AT(error, asked_at, "'%s' is larger than the limit of %d MB", path, SOURCE_MAX_MEGABYTES);
+}
+
+/* In pieces, since a pipe does not know its size. */
+static pf_status read_all(int file, const char *path, Place asked_at, Text *bytes, pf_error *error)
+{
+    char piece[16384];
+    for (;;) {
+        ssize_t count = read(file, piece, sizeof piece);
+        if (count == 0)
+            return PF_OK;
+        if (count < 0 && errno == EINTR)
+            continue;
+        if (count < 0)
+            return source_unreadable(path, errno, asked_at, error);
+        if (bytes->length + (size_t)count > MAX_BYTES)
+            return too_large(path, asked_at, error);
+        text_append(bytes, piece, (size_t)count);
+        TRY(text_status(bytes, error));
+    }
+}
+
+static pf_status decode(Arena *arena, const char *path, const char *bytes, size_t length, Place asked_at,
+                        const Source **result, pf_error *error)
+{
+    size_t mark = 0;
+    Encoding encoding = encoding_detect(bytes, length, &mark);
+    if (encoding == ENCODING_UTF32)
+        return FAIL_AT(error, asked_at, "'%s' is in UTF-32; save it as UTF-8", path);
+    bytes += mark;
+    length -= mark;
+
+    Source *source = NEW(arena, Source, 1);
+    char *text = NEW(arena, char, (encoding == ENCODING_BYTES ? length : length / 2 * UTF8_GROWTH) + 1);
+    const char *kept_path = arena_string(arena, path, strlen(path));
+    if (!source || !text || !kept_path)
+        return FAIL_NO_MEMORY(error);
+    *source = (Source){kept_path, text, length};
+    size_t used = length;
+    if (encoding == ENCODING_BYTES)
+        memcpy(text, bytes, length);
+    else
+        source->length = utf8_from_utf16(bytes, length, encoding, text, &used);
+    if (used != length)
+        return FAIL_AT(error, asked_at, "'%s' ends in the middle of a UTF-16 character: it was cut short", path);
+    if (strlen(text) != source->length)
+        return FAIL_AT(error, ((Place){source, (int)strlen(text), 0}), "a zero byte: this is not a text file");
+    *result = source;
+    return PF_OK;
+}
+
+pf_status source_load(Arena *arena, const char *path, Place asked_at, const Source **source, pf_error *error)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return source_unreadable(path, errno, asked_at, error);
+    Text bytes = {0};
+    pf_status status = read_all(file, path, asked_at, &bytes, error);
+    close(file);
+    if (status == PF_OK)
+        status = decode(arena, path, bytes.bytes ? bytes.bytes : "", bytes.length, asked_at, source, error);
+    text_free(&bytes);
+    return status;
+}
+
+pf_status source_from_text(Arena *arena, const char *path, const char *text, const Source **source, pf_error *error)
+{
+    size_t length = strnlen(text, MAX_BYTES + 1);
+    if (length > MAX_BYTES)
+        return too_large(path, (Place){0}, error);
+    return decode(arena, path, text, length, (Place){0}, source, error);
+}
+
+const Source *source_as_utf8(Arena *arena, const Source *source)
+{
+    if (utf8_is_valid(source->text, source->length))
+        return source;
+    Source *copy = NEW(arena, Source, 1);
+    char *text = NEW(arena, char, 1 + (UTF8_GROWTH * source->length));
+    if (!copy || !text)
+        return NULL;
+    *copy = (Source){source->path, text, utf8_from_latin1(source->text, source->length, text)};
+    return copy;
+}
+
+bool source_is_urdf(const Source *source)
+{
+    const char *extension = strrchr(source->path, '.');
+    if (extension && strcasecmp(extension, ".urdf") == 0)
+        return true;
+    return source->text[strspn(source->text, " \t\r\n")] == '<';
+}
