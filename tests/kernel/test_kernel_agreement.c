@@ -1,36 +1,37 @@
 /* Random expressions. Each back end is the other's test; the graph's own evaluator, which uses libm and no fused
  * operation, and finite differences are the independent routes. */
-#include "kernel/random_graph.h"
+#include "kernel/sample.h"
 
 #include "expr/derive.h"
 
 static void assert_all_forms_agree(Sample *sample, const double *variables)
 {
+    double own[KERNEL_LANES][VARIABLES];
     double wide_variables[VARIABLES][KERNEL_LANES];
     double expected[KERNEL_LANES][MOST_RESULTS];
-    for (int lane = 0; lane < KERNEL_LANES; lane++) {
-        double own[VARIABLES];
-        double native[MOST_RESULTS];
+    for (int lane = 0; lane < KERNEL_LANES; lane++)
         for (int i = 0; i < VARIABLES; i++)
-            own[i] = wide_variables[i][lane] = variables[i] + lane * lane * 0.05 * draw_number(&sample->seed);
-        run_spec(sample_spec(sample, PF_PORTABLE, 1), own, expected[lane]);
-        run_spec(sample_spec(sample, fastest_backend(), 1), own, native);
-        for (int i = 0; i < sample->result_count; i++)
-            assert_same_bits(native[i], expected[lane][i]);
-    }
-    for (int portable = 0; portable < 2; portable++) {
+            own[lane][i] = wide_variables[i][lane] = variables[i] + lane * lane * 0.05 * draw_number(&sample->seed);
+    for (Form form = INTERPRETED; form < FORMS; form++) {
         double wide[MOST_RESULTS][KERNEL_LANES];
-        run_spec(sample_spec(sample, portable ? PF_PORTABLE : fastest_backend(), KERNEL_LANES), *wide_variables, *wide);
-        for (int i = 0; i < sample->result_count; i++)
-            for (int lane = 0; lane < KERNEL_LANES; lane++)
+        run_form(sample, form, KERNEL_LANES, *wide_variables, *wide);
+        for (int lane = 0; lane < KERNEL_LANES; lane++) {
+            double single[MOST_RESULTS];
+            run_form(sample, form, 1, own[lane], single);
+            if (form == INTERPRETED || form == WITHOUT_FMA)
+                memcpy(expected[lane], single, sizeof single);
+            for (int i = 0; i < sample->result_count; i++) {
+                assert_same_bits(single[i], expected[lane][i]);
                 assert_same_bits(wide[i][lane], expected[lane][i]);
+            }
+        }
     }
 }
 
 static void back_ends_and_lanes_give_the_same_bits(void **state)
 {
     (void)state;
-    for (int seed = 0; seed < 400; seed++) {
+    for (int seed = 0; seed < 300; seed++) {
         Sample sample;
         double variables[VARIABLES];
         sample_init(&sample, seed);
@@ -60,7 +61,7 @@ static void kernels_match_the_evaluator(void **state)
         double results[MOST_RESULTS];
         sample_init(&sample, seed);
         sample_draw(&sample, CONTINUOUS, 150, 20 + seed % 80, 3, variables);
-        run_spec(sample_spec(&sample, fastest_backend(), 1), variables, results);
+        run_form(&sample, seed % FORMS, 1, variables, results);
         Evaluator evaluator = {.graph = &sample.graph, .layout = &sample.layout, .variables = variables};
         for (int i = 0; i < sample.result_count; i++)
             assert_near(results[i], evaluator_value(&evaluator, sample.results[i]), 1e-12);
@@ -84,12 +85,12 @@ static void compiled_derivatives_match_central_differences(void **state)
         double middle = variables[moved];
         for (int side = 0; side < 2; side++) {
             variables[moved] = side ? middle + h : middle - h;
-            run_spec(sample_spec(&sample, fastest_backend(), 1), variables, values[side]);
+            run_form(&sample, FASTEST, 1, variables, values[side]);
         }
         variables[moved] = middle;
         for (int i = 0; i < sample.result_count; i++)
             sample.results[i] = expr_partial(&sample.graph, sample.results[i], sample_variable(&sample, moved));
-        run_spec(sample_spec(&sample, fastest_backend(), 1), variables, slopes);
+        run_form(&sample, FASTEST, 1, variables, slopes);
         for (int i = 0; i < sample.result_count; i++)
             assert_near(slopes[i], (values[1][i] - values[0][i]) / (2 * h), 1e-7);
         graph_free(&sample.graph);

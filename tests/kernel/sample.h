@@ -1,13 +1,13 @@
 /* Seeded random expressions, and what the kernel tests share to run them. */
-#ifndef TESTS_KERNEL_RANDOM_GRAPH_H
-#define TESTS_KERNEL_RANDOM_GRAPH_H
+#ifndef TESTS_KERNEL_SAMPLE_H
+#define TESTS_KERNEL_SAMPLE_H
 
 #include "expr/evaluate.h"
-#include "kernel/kernel.h"
+#include "kernel/host.h"
+#include "kernel/interpreter.h"
+#include "kernel/x86.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -160,15 +160,42 @@ static inline pf_backend fastest_backend(void)
 }
 
 /* Runs twice, so that a body that spoils what the prologue left is caught. */
+static inline void run_twice(KernelCall call, const KernelSpec *spec, const double *variables, double *results)
+{
+    kernel_run(&call, 1, variables, results);
+    memset(results, 0x55, sizeof *results * spec->result_count * spec->lanes);
+    kernel_run(&call, 1, variables, results);
+}
+
 static inline void run_spec(KernelSpec spec, const double *variables, double *results)
 {
     Kernel *kernel = NULL;
     assert_int_equal(kernel_compile(&spec, &kernel, NULL), PF_OK);
-    KernelCall call = kernel_call(kernel);
-    kernel_run(&call, 1, variables, results);
-    memset(results, 0x55, sizeof *results * spec.result_count * spec.lanes);
-    kernel_run(&call, 1, variables, results);
+    run_twice(kernel_call(kernel), &spec, variables, results);
     kernel_free(kernel);
+}
+
+/* The ways to run a kernel. The last two are what lesser processors get, and only the last gives other bits. */
+typedef enum Form { INTERPRETED, FASTEST, WITHOUT_AVX512, WITHOUT_FMA, FORMS } Form;
+
+static inline void run_form(const Sample *sample, Form form, int lanes, const double *variables, double *results)
+{
+    KernelSpec spec = sample_spec(sample, form == INTERPRETED ? PF_PORTABLE : fastest_backend(), lanes);
+    if (form < WITHOUT_AVX512 || (form == WITHOUT_AVX512 && spec.backend != PF_NATIVE)) {
+        run_spec(spec, variables, results);
+        return;
+    }
+    Arena arena = {0};
+    Pages pages = {0};
+    Tape tape;
+    KernelCall call;
+    assert_int_equal(tape_build(&tape, &spec, &arena, &arena, NULL), PF_OK);
+    assert_int_equal(form == WITHOUT_FMA ? interpreter_compile(&tape, false, &arena, &arena, &call, NULL)
+                                         : x86_compile(&tape, false, &arena, &arena, &pages, &call, NULL),
+                     PF_OK);
+    run_twice(call, &spec, variables, results);
+    pages_free(&pages);
+    arena_free(&arena);
 }
 
 /* NaNs are all alike; zeros are not. */
