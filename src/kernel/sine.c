@@ -42,8 +42,9 @@ FUSING static inline void evaluate_group(const Group *angle, Group *sine, Group 
     Group rounded = FMA(*angle, ALL(QUARTERS_IN_RADIAN), ALL(ROUNDER));
     Group minus_k = ROUNDER - rounded;
     Group exact = FMA(minus_k, ALL(QUARTER_TURN[0]), *angle);
-    Group r = FMA(minus_k, ALL(QUARTER_TURN[1]), exact);
-    Group low = FMA(minus_k, ALL(QUARTER_TURN[1]), exact - r);
+    Group second = minus_k * QUARTER_TURN[1];
+    Group r = exact + second;
+    Group low = (exact - r + second) + FMA(minus_k, ALL(QUARTER_TURN[1]), -second);
     low = FMA(minus_k, ALL(QUARTER_TURN[2]), low);
 
     Group z = r * r;
