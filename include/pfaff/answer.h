@@ -24,6 +24,9 @@ PF_API void pf_answer_free(pf_answer *answer);
 /* The text belongs to the answer, and lasts until the next call on it. */
 PF_API pf_status pf_answer_format(pf_answer *answer, pf_format format, const char **text, pf_error *error);
 
+/* A failure as an answer, for callers who pass JSON on: "error" has its status, message and place. */
+PF_API pf_status pf_answer_from_error(const pf_error *error, pf_answer **answer);
+
 /* What is absent is NULL, and each of these takes NULL, so that calls chain. */
 PF_API const pf_item *pf_answer_root(const pf_answer *answer);
 PF_API pf_item_type pf_item_type_of(const pf_item *item);

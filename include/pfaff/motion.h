@@ -25,15 +25,18 @@ typedef struct pf_simulate_options {
     double step;      /* above 0: classical Runge-Kutta steps of this length instead */
     double every;     /* time between samples; 0 samples each step */
     pf_method method;
-    const char *csv_path; /* where to write the samples, or NULL */
+    const char *csv_path; /* where to write the samples, or NULL; "-" is standard output */
     pf_sample_callback sample;
     pf_progress_callback progress;
-    void *context; /* passed to both callbacks */
+    void *context;        /* passed to both callbacks */
+    const char *csv_with; /* further columns, with commas between: names, or the groups accelerations, reactions,
+                             controls, multipliers, inputs and parameters. May be NULL */
 } pf_simulate_options;
 
 static inline pf_simulate_options pf_simulate_defaults(void)
 {
-    pf_simulate_options options = {sizeof(pf_simulate_options), 0, 1e-9, 0, 0, PF_AUTOMATIC, NULL, NULL, NULL, NULL};
+    pf_simulate_options options = {
+        sizeof(pf_simulate_options), 0, 1e-9, 0, 0, PF_AUTOMATIC, NULL, NULL, NULL, NULL, NULL};
     return options;
 }
 

@@ -1,0 +1,233 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    BUFFER_SIZE = 1 << 16,
+    MAX_LINKS = 40,        /* as the kernel allows */
+    MAX_TEMPORARIES = 100, /* names to try, beside those of other threads and of killed runs */
+    SUFFIX_ROOM = 32       /* for ".PID-N.partial" */
+};
+
+struct OutputFile {
+    int descriptor;
+    int failure; /* the errno of the first write that failed */
+    bool replaces;
+    off_t written;
+    size_t buffered;
+    char path[PATH_MAX];                    /* as given, for messages */
+    char target[PATH_MAX];                  /* with links followed */
+    char temporary[PATH_MAX + SUFFIX_ROOM]; /* empty when writing directly, and once renamed */
+    char partial[PATH_MAX + SUFFIX_ROOM];
+    char buffer[BUFFER_SIZE];
+};
+
+static pf_status cannot_write(const char *path, int number, pf_error *error)
+{
+    char reason[128];
+    const char *why = strerror_r(number, reason, sizeof reason);
+    if (strcmp(path, "-") == 0)
+        return FAIL(error, PF_CANNOT_WRITE, "cannot write to standard output: %s", why);
+    return FAIL(error, PF_CANNOT_WRITE, "cannot write '%s': %s", path, why);
+}
+
+static size_t folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash - path) + 1 : 0;
+}
+
+/* The descriptor that a path stands for, or -1. Opening it again would lose its position in a redirected file. */
+static int descriptor_named(const char *path)
+{
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
+        size_t length = strlen(folders[i]);
+        if (strncmp(path, folders[i], length) != 0)
+            continue;
+        char *end = NULL;
+        long number = strtol(path + length, &end, 10);
+        if (end != path + length && *end == '\0' && number >= 0 && number <= INT_MAX)
+            return (int)number;
+    }
+    return -1;
+}
+
+/* Unlike realpath, follows a link to a file that does not exist yet. This and the next two give 0 or an errno. */
+static int follow_links(char target[PATH_MAX])
+{
+    for (int links = 0; links < MAX_LINKS; links++) {
+        char link[PATH_MAX];
+        ssize_t length = descriptor_named(target) >= 0 ? -1 : readlink(target, link, sizeof link);
+        if (length <= 0)
+            return 0;
+        size_t kept = link[0] == '/' ? 0 : folder_length(target);
+        if (kept + (size_t)length >= PATH_MAX)
+            return ENAMETOOLONG;
+        memcpy(target + kept, link, (size_t)length);
+        target[kept + (size_t)length] = '\0';
+    }
+    return ELOOP;
+}
+
+/* The temporary's name ends in .partial too, since a killed process leaves it behind. */
+static int open_temporary(OutputFile *file, mode_t mode)
+{
+    size_t longest = folder_length(file->target) + NAME_MAX - SUFFIX_ROOM;
+    (void)snprintf(file->partial, sizeof file->partial, "%.*s.partial", (int)longest, file->target);
+    for (int attempt = 0; attempt < MAX_TEMPORARIES; attempt++) {
+        (void)snprintf(file->temporary, sizeof file->temporary, "%.*s.%d-%d.partial", (int)longest, file->target,
+                       (int)getpid(), attempt);
+        file->descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (file->descriptor >= 0)
+            return 0;
+        if (errno != EEXIST)
+            break;
+    }
+    file->temporary[0] = '\0';
+    return errno;
+}
+
+static int open_target(OutputFile *file)
+{
+    int named = descriptor_named(file->target);
+    if (named >= 0) {
+        file->descriptor = fcntl(named, F_DUPFD_CLOEXEC, 0);
+        return file->descriptor < 0 ? errno : 0;
+    }
+    struct stat existing;
+    if (stat(file->target, &existing) != 0)
+        return errno == ENOENT ? open_temporary(file, DEFFILEMODE) : errno;
+    if (!S_ISREG(existing.st_mode)) {
+        file->descriptor = open(file->target, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+        return file->descriptor < 0 ? errno : 0;
+    }
+    if (access(file->target, W_OK) != 0)
+        return errno;
+    file->replaces = true;
+    int failure = open_temporary(file, existing.st_mode & ACCESSPERMS);
+    if (!failure) /* undoes the umask; some file systems have no modes, which is no reason to fail */
+        (void)fchmod(file->descriptor, existing.st_mode & ACCESSPERMS);
+    return failure;
+}
+
+pf_status file_create(const char *path, OutputFile **file, pf_error *error)
+{
+    *file = NULL;
+    size_t length = strlen(path);
+    if (length == 0)
+        return FAIL(error, PF_CANNOT_WRITE, "the name of the file to write is empty");
+    if (length >= PATH_MAX)
+        return cannot_write(path, ENAMETOOLONG, error);
+    OutputFile *made = calloc(1, sizeof *made);
+    if (!made)
+        return FAIL_NO_MEMORY(error);
+    made->descriptor = -1;
+    memcpy(made->path, path, length + 1);
+    memcpy(made->target, path, length + 1);
+    int failure = follow_links(made->target);
+    if (!failure)
+        failure = open_target(made);
+    if (failure) {
+        file_free(made);
+        return cannot_write(path, failure, error);
+    }
+    *file = made;
+    return PF_OK;
+}
+
+static void write_through(OutputFile *file, const char *bytes, size_t length)
+{
+    for (size_t done = 0; done < length && !file->failure;) {
+        ssize_t count = write(file->descriptor, bytes + done, length - done);
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0 || errno != EINTR)
+            file->failure = count == 0 ? EIO : errno;
+    }
+    if (!file->failure)
+        file->written += (off_t)length;
+}
+
+static void flush(OutputFile *file)
+{
+    write_through(file, file->buffer, file->buffered);
+    file->buffered = 0;
+}
+
+pf_status file_write(OutputFile *file, const void *bytes, size_t length, pf_error *error)
+{
+    if (length > BUFFER_SIZE - file->buffered)
+        flush(file);
+    if (length > BUFFER_SIZE) {
+        write_through(file, bytes, length);
+    } else if (length > 0) {
+        memcpy(file->buffer + file->buffered, bytes, length);
+        file->buffered += length;
+    }
+    return file->failure ? cannot_write(file->path, file->failure, error) : PF_OK;
+}
+
+pf_status file_commit(OutputFile *file, pf_error *error)
+{
+    flush(file);
+    /* Waiting for the disk is slow, and needed only where a crash could cost the old file too. */
+    if (!file->failure && file->replaces && fsync(file->descriptor) != 0 && errno != EINVAL)
+        file->failure = errno;
+    if (file->failure)
+        return cannot_write(file->path, file->failure, error);
+
+    int closed = close(file->descriptor);
+    file->descriptor = -1;
+    if (closed != 0 || (file->temporary[0] && rename(file->temporary, file->target) != 0))
+        return cannot_write(file->path, errno, error);
+    file->temporary[0] = '\0';
+    return PF_OK;
+}
+
+const char *file_keep_partial(OutputFile *file)
+{
+    flush(file);
+    if (!file->temporary[0] || file->written == 0)
+        return NULL;
+    if (file->failure && truncate(file->temporary, file->written) != 0) /* drops half a record */
+        return NULL;
+    if (rename(file->temporary, file->partial) != 0)
+        return NULL;
+    file->temporary[0] = '\0';
+    return file->partial;
+}
+
+void file_free(OutputFile *file)
+{
+    if (!file)
+        return;
+    if (file->descriptor >= 0)
+        (void)close(file->descriptor);
+    if (file->temporary[0])
+        (void)unlink(file->temporary);
+    free(file);
+}
+
+pf_status file_write_whole(const char *path, const void *bytes, size_t length, pf_error *error)
+{
+    OutputFile *file = NULL;
+    TRY(file_create(path, &file, error));
+    pf_status status = file_write(file, bytes, length, error);
+    if (status == PF_OK)
+        status = file_commit(file, error);
+    file_free(file);
+    return status;
+}
