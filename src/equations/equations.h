@@ -8,6 +8,7 @@
 typedef struct RowEquation {
     Expr position;          /* the residual of a position row, else zero */
     Expr speed;             /* its rate, or the residual of a speed row, else zero */
+    Expr acceleration;      /* A a - b or T a - c, as it was differentiated, with a in VAR_ACCELERATION */
     SparseRow coefficients; /* the row of A or T, by speed */
     Expr target;            /* b, or c with the gains in it */
 } RowEquation;

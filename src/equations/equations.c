@@ -1,0 +1,159 @@
+#include "equations/equations.h"
+
+#include "equations/free_motion.h"
+#include "expr/rewrite.h"
+#include "expr/walk.h"
+
+#include <string.h>
+
+/* Up to here one forward sweep gives all rows, and shares its nodes with the bodies' Jacobians. It costs n^2 along a
+ * chain of n links, so beyond, each row gets a reverse sweep. */
+enum { MOST_SPEEDS_SWEPT_FORWARD = 64 };
+
+/* Whether a jump, such as sign(x''), depends on the accelerations: its slope would not show it. */
+static bool jumps_with_accelerations(Graph *graph, Expr residual)
+{
+    const Walk *walk = graph_walk_using(graph, &residual, 1, USES(VAR_ACCELERATION));
+    for (int i = 0; walk && i < walk->count; i++) {
+        Op op = graph->nodes[walk->order[i]].op;
+        if (op == OP_FLOOR || op == OP_SEGMENT || op == OP_LESS || op == OP_LESS_EQUAL)
+            return true;
+    }
+    return false;
+}
+
+/* A state's rate may bring in accelerations that the slope by the speeds does not show. */
+static bool is_read_from_speeds(const Graph *graph, const Row *row)
+{
+    return row->level != LEVEL_ACCELERATION && !(expr_uses(graph, row->residual) & USES(VAR_STATE));
+}
+
+/*   e'' + kd e' + kp e  for positions,   e' + kd e  for speeds.   A constraint has no gains. */
+static RowEquation differentiate(const Mechanism *mechanism, const Row *row)
+{
+    Graph *graph = mechanism->graph;
+    if (row->level == LEVEL_ACCELERATION)
+        return (RowEquation){.acceleration = row->residual};
+    RowEquation equation = {.speed = row->residual};
+    if (row->level == LEVEL_POSITION)
+        equation = (RowEquation){.position = row->residual, .speed = expr_rate(graph, row->residual)};
+    if (expr_uses(graph, equation.speed) & USES_SOLUTION)
+        return equation;
+    equation.acceleration = expr_rate(graph, equation.speed);
+    const Constraint *constraint = &mechanism->constraints.items[row->constraint];
+    if (constraint->is_track) {
+        equation.acceleration = expr_add_product(graph, equation.acceleration, constraint->kd, equation.speed);
+        equation.acceleration = expr_add_product(graph, equation.acceleration, constraint->kp, equation.position);
+    }
+    return equation;
+}
+
+static pf_status check_row(const Mechanism *mechanism, const Row *row, const RowEquation *equation, pf_error *error)
+{
+    Graph *graph = mechanism->graph;
+    const Constraint *constraint = &mechanism->constraints.items[row->constraint];
+    const char *what = constraint->is_track ? "requirement" : "constraint";
+    TRY(graph_status(graph, constraint->place, error));
+    if ((expr_uses(graph, equation->speed) & USES_SOLUTION) ||
+        (expr_uses(graph, equation->acceleration) & USES_SOLUTION & ~USES(VAR_ACCELERATION)))
+        return FAIL_AT(error, constraint->place,
+                       "the %s '%s' holds a state whose rate is known only after the solve: it uses an acceleration, "
+                       "a reaction or a control",
+                       what, constraint->name);
+    Uses uses = 0;
+    for (int k = 0; k < equation->coefficients.count; k++)
+        uses |= expr_uses(graph, equation->coefficients.values[k]);
+    if ((uses & USES(VAR_ACCELERATION)) ||
+        (!is_read_from_speeds(graph, row) && jumps_with_accelerations(graph, equation->acceleration)))
+        return FAIL_AT(error, constraint->place, "the %s '%s' is not linear in the accelerations", what,
+                       constraint->name);
+    return PF_OK;
+}
+
+static pf_status derive_rows(const Mechanism *mechanism, const Row *rows, int count, RowEquation *equations,
+                             Arena *scratch, pf_error *error)
+{
+    Graph *graph = mechanism->graph;
+    Expr *speeds = NEW(scratch, Expr, count), *biases = NEW(scratch, Expr, count);
+    SparseRow *slopes = NEW(scratch, SparseRow, count);
+    if (!speeds || !biases || !slopes)
+        return FAIL_NO_MEMORY(error);
+    for (int i = 0; i < count; i++) {
+        equations[i] = differentiate(mechanism, &rows[i]);
+        TRY(graph_status(graph, mechanism->constraints.items[rows[i].constraint].place, error));
+        speeds[i] = is_read_from_speeds(graph, &rows[i]) ? equations[i].speed : EXPR_ZERO;
+        biases[i] = equations[i].acceleration;
+    }
+    expr_substitute(graph, biases, count, VAR_ACCELERATION, NULL);
+
+    bool forward = mechanism->speed_count <= MOST_SPEEDS_SWEPT_FORWARD && !mechanism->trees.count;
+    if (forward)
+        expr_jacobian(graph, speeds, count, VAR_SPEED, NULL, mechanism->arena, slopes);
+    for (int i = 0; i < count; i++) {
+        if (!is_read_from_speeds(graph, &rows[i]))
+            slopes[i] = expr_gradient(graph, &equations[i].acceleration, NULL, 1, VAR_ACCELERATION, mechanism->arena);
+        else if (!forward)
+            slopes[i] = expr_gradient(graph, &speeds[i], NULL, 1, VAR_SPEED, mechanism->arena);
+        equations[i].coefficients = slopes[i];
+        equations[i].target = expr_neg(graph, biases[i]);
+        TRY(check_row(mechanism, &rows[i], &equations[i], error));
+    }
+    return PF_OK;
+}
+
+static pf_status derive_all(const Mechanism *mechanism, Equations *equations, Arena *scratch, pf_error *error)
+{
+    Graph *graph = mechanism->graph;
+    for (int i = 0; i < mechanism->position_count; i++)
+        equations->position_rates[i] = expr_rate(graph, expr_variable(graph, VAR_POSITION, i));
+    TRY(free_motion_derive(mechanism, equations->position_rates, equations->free_motion, error));
+    TRY(graph_status(graph, (Place){0}, error));
+    TRY(derive_rows(mechanism, mechanism->rows.items, mechanism->rows.count, equations->rows, scratch, error));
+    return derive_rows(mechanism, mechanism->track_rows.items, mechanism->track_rows.count, equations->track_rows,
+                       scratch, error);
+}
+
+pf_status equations_derive(const Mechanism *mechanism, Equations *equations, pf_error *error)
+{
+    Arena *arena = mechanism->arena, scratch = {0};
+    *equations = (Equations){.mechanism = mechanism,
+                             .position_rates = NEW(arena, Expr, mechanism->position_count),
+                             .rows = NEW(arena, RowEquation, mechanism->rows.count),
+                             .track_rows = NEW(arena, RowEquation, mechanism->track_rows.count),
+                             .free_motion = NEW(arena, FreeMotion, 1)};
+    TRY(arena_status(arena, error));
+    pf_status status = derive_all(mechanism, equations, &scratch, error);
+    arena_free(&scratch);
+    return status;
+}
+
+pf_status equations_mass(const Equations *equations, Graph *graph, Arena *arena, SparseRow *lower, pf_error *error)
+{
+    const Mechanism *mechanism = equations->mechanism;
+    Arena scratch = {0};
+    Slopes slopes;
+    memset(lower, 0, mechanism->speed_count * sizeof *lower);
+    if (free_motion_slopes(equations->free_motion, graph, &scratch, NULL, &slopes))
+        free_motion_add_mass(equations->free_motion, graph, arena, &slopes, mechanism->speed_count, lower);
+    for (int t = 0; t < mechanism->trees.count; t++)
+        add_tree_mass(graph, mechanism, &mechanism->trees.items[t], arena, lower);
+    bool failed = scratch.failed || arena->failed;
+    arena_free(&scratch);
+    return failed ? FAIL_NO_MEMORY(error) : graph_status(graph, (Place){0}, error);
+}
+
+pf_status equations_force(const Equations *equations, Graph *graph, Expr *force, pf_error *error)
+{
+    const Mechanism *mechanism = equations->mechanism;
+    const FreeMotion *motion = equations->free_motion;
+    Arena scratch = {0};
+    memcpy(force, motion->applied, mechanism->speed_count * sizeof *force);
+    const Expr *efforts = free_motion_efforts(motion, graph, &scratch, NULL);
+    if (efforts)
+        free_motion_subtract(motion, graph, &scratch, efforts, force);
+    for (int t = 0; t < mechanism->trees.count; t++)
+        add_tree_force(graph, mechanism, &mechanism->trees.items[t], &scratch, force);
+    bool failed = scratch.failed;
+    arena_free(&scratch);
+    return failed ? FAIL_NO_MEMORY(error) : graph_status(graph, (Place){0}, error);
+}
