@@ -22,12 +22,6 @@ static bool jumps_with_accelerations(Graph *graph, Expr residual)
     return false;
 }
 
-/* A state's rate may bring in accelerations that the slope by the speeds does not show. */
-static bool is_read_from_speeds(const Graph *graph, const Row *row)
-{
-    return row->level != LEVEL_ACCELERATION && !(expr_uses(graph, row->residual) & USES(VAR_STATE));
-}
-
 /*   e'' + kd e' + kp e  for positions,   e' + kd e  for speeds.   A constraint has no gains. */
 static RowEquation differentiate(const Mechanism *mechanism, const Row *row)
 {

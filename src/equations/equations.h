@@ -13,6 +13,13 @@ typedef struct RowEquation {
     Expr target;            /* b, or c with the gains in it */
 } RowEquation;
 
+/* Whether a row's coefficients are the slopes of RowEquation.speed. A state's rate may bring in accelerations that
+ * those do not show. */
+static inline bool is_read_from_speeds(const Graph *graph, const Row *row)
+{
+    return row->level != LEVEL_ACCELERATION && !(expr_uses(graph, row->residual) & USES(VAR_STATE));
+}
+
 /* Derived once, in the mechanism's graph, and never changed. */
 typedef struct Equations {
     const Mechanism *mechanism;

@@ -45,6 +45,14 @@ Expr sparse_add_dot(Graph *graph, Expr sum, SparseRow row, const Expr *x)
     return sum;
 }
 
+Expr sparse_add_magnitudes(Graph *graph, Expr sum, SparseRow row, const Expr *x)
+{
+    for (int k = 0; k < row.count; k++)
+        sum = expr_add_product(graph, sum, expr_unary(graph, OP_ABS, row.values[k]),
+                               expr_unary(graph, OP_ABS, x[row.columns[k]]));
+    return sum;
+}
+
 void sparse_add_scaled(Graph *graph, Expr *x, Expr factor, SparseRow row)
 {
     for (int k = 0; factor != EXPR_ZERO && k < row.count; k++)

@@ -22,6 +22,9 @@ Expr sparse_entry(SparseRow row, int column);
 /* sum + row . x */
 Expr sparse_add_dot(Graph *graph, Expr sum, SparseRow row, const Expr *x);
 
+/* sum + |row| . |x| */
+Expr sparse_add_magnitudes(Graph *graph, Expr sum, SparseRow row, const Expr *x);
+
 /* x += factor row */
 void sparse_add_scaled(Graph *graph, Expr *x, Expr factor, SparseRow row);
 

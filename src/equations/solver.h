@@ -1,0 +1,56 @@
+/* Gauss's principle as expressions:  M x = force + A' lambda,  A x = targets,  for any force and targets once the
+ * pivots are chosen. Private to src/equations. */
+#ifndef EQUATIONS_SOLVER_H
+#define EQUATIONS_SOLVER_H
+
+#include "equations/reduction.h"
+#include "equations/saddle.h"
+
+/* The weight of the mass in the condition: less when no other form could do better. */
+static const double MASS_WEIGHT = 1e-3, LAST_MASS_WEIGHT = 1e-6;
+
+typedef struct Solver {
+    /* The caller fills these. The rows from `count` up to `total` are not imposed, but may make a singular mass
+     * regular. */
+    Probe *probe;
+    const ProbedRow *rows;
+    int count, total;
+    bool wants_sizes; /* set anyway when a row is dropped */
+
+    bool *kept; /* by row */
+    Expr condition;
+    double *weights; /* by speed: about the inverse of its mass. Meaningless with a reduction */
+
+    Reduction reduction;
+    Slopes slopes;
+    double *stiffness;  /* D in M + A'D A, by row; NULL unless the mass is singular */
+    bool *is_recursive; /* by tree: whether the articulated-body recursion is its factor */
+    Saddle saddle;
+} Solver;
+
+typedef struct Response {
+    Expr *acceleration;
+    Expr *size;       /* by speed: that of the terms that the acceleration was summed from, if wanted */
+    Expr *multiplier; /* by row; zero for those dropped */
+    Expr *reaction;
+} Response;
+
+/* Without `may_reduce` it uses the range-space method alone. */
+bool solver_factor(Solver *solver, bool may_reduce);
+
+/* Under the mechanism's own forces, with the rows' own targets. */
+bool solver_motion(const Solver *solver, Response *response);
+
+/* Under these alone. Either may be NULL for zeros. */
+bool solver_response(const Solver *solver, const Expr *force, const Expr *targets, Response *response);
+
+/* The same, leaving out the multipliers and the reaction. */
+bool solver_acceleration(const Solver *solver, const Expr *force, const Expr *targets, Response *response);
+
+/* `more` has no multipliers when it comes from solver_acceleration. */
+void response_add(const Solver *solver, Response *response, const Response *more);
+
+/* Makes a response's multipliers those of least norm. */
+bool solver_least_norm(const Solver *solver, Expr *multipliers);
+
+#endif

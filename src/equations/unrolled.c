@@ -1,0 +1,264 @@
+#include "equations/unrolled.h"
+
+#include "equations/control.h"
+#include "expr/rewrite.h"
+
+#include <float.h>
+#include <string.h>
+
+typedef struct Unrolling {
+    Probe probe;
+    Solver solver;
+    int track_count; /* their rows follow the solver's */
+    Response response;
+    Unrolled *result;
+} Unrolling;
+
+/* Appends the enabled rows of the levels from `lowest` to `highest`. */
+static int gather_rows(const UnrolledRequest *request, bool tracks, Level lowest, Level highest, ProbedRow *gathered)
+{
+    const Mechanism *mechanism = request->equations->mechanism;
+    const Row *rows = tracks ? mechanism->track_rows.items : mechanism->rows.items;
+    const RowEquation *equations = tracks ? request->equations->track_rows : request->equations->rows;
+    int count = 0;
+    for (int i = 0; i < (tracks ? mechanism->track_rows.count : mechanism->rows.count); i++)
+        if (request->enabled[rows[i].constraint] && rows[i].level >= lowest && rows[i].level <= highest)
+            gathered[count++] =
+                (ProbedRow){.equation = &equations[i], .row = &rows[i], .coefficients = equations[i].coefficients};
+    return count;
+}
+
+/* Adds, for each row that is not kept,  |A x - b| / (size(A) . size(x) + size(b)). */
+static void check_dropped(Unrolling *unrolling, const bool *kept, int count, const Response *response)
+{
+    Probe *probe = &unrolling->probe;
+    Graph *graph = probe->graph;
+    const ProbedRow *rows = unrolling->solver.rows;
+    Expr *targets = NEW(probe->arena, Expr, count), *sizes = NEW(probe->arena, Expr, count);
+    if (!targets || !sizes)
+        return;
+    for (int i = 0; i < count; i++)
+        targets[i] = kept[i] ? EXPR_ZERO : rows[i].equation->target;
+    expr_sizes(graph, targets, count, probe->least_position, sizes);
+    for (int i = 0; i < count; i++) {
+        if (kept[i])
+            continue;
+        SparseRow row = rows[i].coefficients, row_sizes = {row.count, row.columns, rows[i].sizes};
+        Expr residual = sparse_add_dot(graph, expr_neg(graph, targets[i]), row, response->acceleration);
+        Expr size =
+            expr_add(graph, sparse_add_dot(graph, sizes[i], row_sizes, response->size), expr_constant(graph, DBL_MIN));
+        Expr *mismatch = &unrolling->result->checks.mismatch;
+        if (residual != EXPR_ZERO)
+            *mismatch = expr_add(graph, *mismatch, expr_div(graph, expr_unary(graph, OP_ABS, residual), size));
+    }
+}
+
+/* Fills the reaction and the multipliers from the response so far. */
+static bool publish_reaction(Unrolling *unrolling)
+{
+    const Solver *solver = &unrolling->solver;
+    const Mechanism *mechanism = unrolling->probe.mechanism;
+    Expr *multipliers =
+        arena_copy(unrolling->probe.arena, unrolling->response.multiplier, (size_t)solver->count, sizeof(Expr));
+    if (!multipliers || !solver_least_norm(solver, multipliers))
+        return false;
+    for (int i = 0; i < solver->count; i++)
+        unrolling->result->multiplier[solver->rows[i].row - mechanism->rows.items] = multipliers[i];
+    memcpy(unrolling->result->reaction, unrolling->response.reaction, mechanism->speed_count * sizeof(Expr));
+    return true;
+}
+
+static void substitute_reaction(Unrolling *unrolling, Expr *exprs, int count)
+{
+    expr_substitute(unrolling->probe.graph, exprs, count, VAR_REACTION, unrolling->result->reaction);
+    expr_substitute(unrolling->probe.graph, exprs, count, VAR_MULTIPLIER, unrolling->result->multiplier);
+}
+
+/* C, by speed, still in terms of the reaction. */
+static Expr *nonideal_force(Probe *probe)
+{
+    const Mechanism *mechanism = probe->mechanism;
+    Expr *force = NEW(probe->arena, Expr, mechanism->speed_count);
+    for (int k = 0; force && k < mechanism->nonideal.count; k++) {
+        Load load = mechanism->nonideal.items[k];
+        sparse_add_scaled(probe->graph, force, load.effort,
+                          expr_gradient(probe->graph, &load.flow, NULL, 1, VAR_SPEED, probe->arena));
+    }
+    return force;
+}
+
+/* The acceleration gains W C. The reaction does not: it is the ideal part. */
+static bool add_friction(Unrolling *unrolling, const Expr *force)
+{
+    Response effect;
+    if (!unrolling->probe.mechanism->nonideal.count)
+        return true;
+    if (!solver_acceleration(&unrolling->solver, force, NULL, &effect))
+        return false;
+    response_add(&unrolling->solver, &unrolling->response, &effect);
+    return true;
+}
+
+static bool add_control(Unrolling *unrolling)
+{
+    Probe *probe = &unrolling->probe;
+    const Mechanism *mechanism = probe->mechanism;
+    const Solver *solver = &unrolling->solver;
+    Unrolled *result = unrolling->result;
+    size_t speed_count = (size_t)mechanism->speed_count;
+    Control control;
+    Response met = {.acceleration =
+                        arena_copy(probe->arena, unrolling->response.acceleration, speed_count, sizeof(Expr)),
+                    .size = arena_copy(probe->arena, unrolling->response.size, speed_count, sizeof(Expr))};
+    if (!met.acceleration || !met.size || !control_solve(solver, unrolling->track_count, met.acceleration, &control))
+        return false;
+    response_add(solver, &met, &(Response){.acceleration = control.effect.acceleration, .size = control.effect.size});
+    check_dropped(unrolling, control.kept, solver->count + unrolling->track_count, &met);
+    result->checks.condition = expr_add(probe->graph, result->checks.condition, control.condition);
+
+    memcpy(result->demand, control.demand, speed_count * sizeof(Expr));
+    memcpy(result->control, control.demand, speed_count * sizeof(Expr));
+    for (int k = 0; k < mechanism->actuators.count; k++)
+        result->control[mechanism->actuators.items[k].speed] = mechanism->actuators.items[k].control;
+    expr_substitute(probe->graph, result->control, mechanism->speed_count, VAR_DEMAND, result->demand);
+    bool is_limited = memcmp(result->control, result->demand, speed_count * sizeof(Expr)) != 0;
+    if (is_limited && !solver_response(solver, result->control, NULL, &control.effect))
+        return false;
+    response_add(solver, &unrolling->response, &control.effect);
+    return true;
+}
+
+/* Friction needs the reaction, which includes the response to the control, which has to overcome the friction. */
+static bool add_friction_and_control(Unrolling *unrolling, Arena *results)
+{
+    Probe *probe = &unrolling->probe;
+    int speed_count = probe->mechanism->speed_count;
+    Expr *friction = nonideal_force(probe), *trial = NEW(probe->arena, Expr, speed_count);
+    if (!friction || !trial)
+        return false;
+    if (!unrolling->track_count) {
+        if (!publish_reaction(unrolling))
+            return false;
+        substitute_reaction(unrolling, friction, speed_count);
+        return add_friction(unrolling, friction);
+    }
+    bool is_circular = false;
+    for (int i = 0; i < speed_count; i++) {
+        bool reads_reaction = expr_uses(probe->graph, friction[i]) & USES_SOLUTION;
+        trial[i] = reads_reaction ? expr_variable(probe->graph, VAR_NONIDEAL, i) : friction[i];
+        is_circular |= reads_reaction;
+    }
+    if (!add_friction(unrolling, trial) || !add_control(unrolling) || !publish_reaction(unrolling))
+        return false;
+    if (!is_circular)
+        return true;
+    substitute_reaction(unrolling, friction, speed_count);
+    unrolling->result->nonideal = arena_copy(results, friction, (size_t)speed_count, sizeof *friction);
+    return unrolling->result->nonideal != NULL;
+}
+
+static void find_state_rates(Unrolling *unrolling)
+{
+    const Definitions *states = &unrolling->probe.mechanism->states;
+    Graph *graph = unrolling->probe.graph;
+    Unrolled *result = unrolling->result;
+    for (int i = 0; i < states->count; i++)
+        result->state_rate[i] = states->items[i].value;
+    substitute_reaction(unrolling, result->state_rate, states->count);
+    expr_substitute(graph, result->state_rate, states->count, VAR_ACCELERATION, result->acceleration);
+    expr_substitute(graph, result->state_rate, states->count, VAR_CONTROL, result->control);
+    expr_substitute(graph, result->state_rate, states->count, VAR_DEMAND, result->demand);
+}
+
+static bool unroll(Unrolling *unrolling, const UnrolledRequest *request)
+{
+    Probe *probe = &unrolling->probe;
+    const Mechanism *mechanism = probe->mechanism;
+    Solver *solver = &unrolling->solver;
+    Unrolled *result = unrolling->result;
+    ProbedRow *rows = NEW(probe->arena, ProbedRow, mechanism->rows.count + mechanism->track_rows.count);
+    if (!rows)
+        return false;
+    int count = gather_rows(request, false, LEVEL_POSITION, LEVEL_ACCELERATION, rows);
+    unrolling->track_count = gather_rows(request, true, LEVEL_POSITION, LEVEL_ACCELERATION, rows + count);
+    *solver = (Solver){
+        .probe = probe, .rows = rows, .count = count, .total = count, .wants_sizes = unrolling->track_count > 0};
+    if (!probe_rows(probe, rows, count + unrolling->track_count) || !solver_factor(solver, true) ||
+        !solver_motion(solver, &unrolling->response))
+        return false;
+    result->checks.condition = solver->condition;
+    if (!add_friction_and_control(unrolling, request->arena))
+        return false;
+    check_dropped(unrolling, solver->kept, count, &unrolling->response);
+    memcpy(result->acceleration, unrolling->response.acceleration, mechanism->speed_count * sizeof(Expr));
+    find_state_rates(unrolling);
+    for (int i = 0; i < count; i++) {
+        ptrdiff_t row = rows[i].row - mechanism->rows.items;
+        result->kept[row] = solver->kept[i];
+        result->vanishes[row] = rows[i].vanishes;
+        result->rank += solver->kept[i];
+    }
+    return true;
+}
+
+static pf_status finish(Probe *probe, const UnrolledRequest *request, pf_error *error)
+{
+    bool failed = probe->arena->failed || request->arena->failed;
+    probe_free(probe);
+    arena_free(probe->arena);
+    return failed ? FAIL_NO_MEMORY(error) : graph_status(request->graph, (Place){0}, error);
+}
+
+pf_status unrolled_solve(const UnrolledRequest *request, Unrolled *solve, pf_error *error)
+{
+    const Mechanism *mechanism = request->equations->mechanism;
+    Arena *arena = request->arena, scratch = {0};
+    *solve = (Unrolled){.acceleration = NEW(arena, Expr, mechanism->speed_count),
+                        .reaction = NEW(arena, Expr, mechanism->speed_count),
+                        .control = NEW(arena, Expr, mechanism->speed_count),
+                        .demand = NEW(arena, Expr, mechanism->speed_count),
+                        .multiplier = NEW(arena, Expr, mechanism->rows.count),
+                        .state_rate = NEW(arena, Expr, mechanism->states.count),
+                        .kept = NEW(arena, bool, mechanism->rows.count),
+                        .vanishes = NEW(arena, bool, mechanism->rows.count)};
+    TRY(arena_status(arena, error));
+    Unrolling unrolling = {.result = solve};
+    if (probe_init(&unrolling.probe, request, &scratch))
+        unroll(&unrolling, request);
+    return finish(&unrolling.probe, request, error);
+}
+
+/*   minimise dx'M dx  subject to  A dx = -residual */
+static void project(Probe *probe, const UnrolledRequest *request, Level level, UnrolledProjection *projection)
+{
+    ProbedRow *rows = NEW(probe->arena, ProbedRow, probe->mechanism->rows.count);
+    Expr *targets = NEW(probe->arena, Expr, probe->mechanism->rows.count);
+    if (!rows || !targets)
+        return;
+    Solver solver = {.probe = probe, .rows = rows, .count = gather_rows(request, false, LEVEL_POSITION, level, rows)};
+    if (!solver.count)
+        return;
+    solver.total = solver.count + gather_rows(request, false, level + 1, LEVEL_ACCELERATION, rows + solver.count);
+    for (int i = 0; i < solver.count; i++)
+        targets[i] =
+            expr_neg(probe->graph, level == LEVEL_POSITION ? rows[i].equation->position : rows[i].equation->speed);
+    Response response;
+    if (!probe_rows(probe, rows, solver.total) || !solver_factor(&solver, true) ||
+        !solver_acceleration(&solver, NULL, targets, &response))
+        return;
+    memcpy(projection->correction, response.acceleration, probe->mechanism->speed_count * sizeof(Expr));
+    projection->condition = solver.condition;
+}
+
+pf_status unrolled_projection(const UnrolledRequest *request, Level level, UnrolledProjection *projection,
+                              pf_error *error)
+{
+    *projection =
+        (UnrolledProjection){.correction = NEW(request->arena, Expr, request->equations->mechanism->speed_count)};
+    TRY(arena_status(request->arena, error));
+    Arena scratch = {0};
+    Probe probe;
+    if (probe_init(&probe, request, &scratch))
+        project(&probe, request, level, projection);
+    return finish(&probe, request, error);
+}
