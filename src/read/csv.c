@@ -1,0 +1,289 @@
+#include "read/csv.h"
+
+#include "base/names.h"
+#include "read/csv_header.h"
+#include "read/csv_number.h"
+#include "read/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_COLUMNS = 100000, LONGEST_QUOTED = 60 };
+
+typedef struct Column {
+    const char *name;
+    bool is_repeated;
+    Span cell; /* in the row last read */
+} Column;
+
+/* What the numbers so far say of the decimal mark. One like 1,234 is read as a decimal on trust, and the file is
+ * refused if no other number bears that out. */
+typedef struct Decimals {
+    char mark;
+    bool is_certain;
+    int line;
+    char example[LONGEST_QUOTED + 1];
+} Decimals;
+
+struct CsvReader {
+    Arena arena;
+    LIST(Column) columns;
+    bool owns_file;
+    bool has_read_row;
+    int header_line;
+    int numeric_width; /* the cells of the first row, up to its last number */
+    Span row;
+    Decimals decimals;
+    Records records;
+};
+
+/* In UTF-8, with the primes that a word processor or a PDF gives as apostrophes. */
+static const char *column_name(Arena *arena, Span cell)
+{
+    size_t length = span_length(cell);
+    char *name = NEW(arena, char, 1 + (UTF8_GROWTH * length));
+    if (!name)
+        return NULL;
+    if (!utf8_is_valid(cell.start, length)) {
+        utf8_from_latin1(cell.start, length, name);
+        return name;
+    }
+    for (char *out = name; cell.start < cell.end;) {
+        if (span_take(&cell, "\u2032") || span_take(&cell, "\u2019") || span_take(&cell, "\u00B4"))
+            *out++ = '\'';
+        else if (span_take(&cell, "\u2033"))
+            out = stpcpy(out, "''");
+        else if (span_take(&cell, "\"\""))
+            *out++ = '"';
+        else
+            *out++ = *cell.start++;
+    }
+    return name;
+}
+
+static pf_status read_header(CsvReader *reader, pf_error *error)
+{
+    Records *records = &reader->records;
+    Span header;
+    TRY(csv_find_header(records, &header, error));
+    reader->header_line = records->line;
+    NameTable names = {0};
+    int named = 0;
+    for (Span cell; cell_next(&header, records->separator, true, &cell);) {
+        int index = reader->columns.count;
+        if (index == MAX_COLUMNS)
+            return FAIL_AT_LINE(error, records->path, records->line, 1, "more columns than the limit of %d",
+                                MAX_COLUMNS);
+        const char *name = column_name(&reader->arena, cell);
+        if (!name || !PUSH(&reader->arena, reader->columns, (Column){.name = name}))
+            return FAIL_NO_MEMORY(error);
+        if (!*name)
+            continue;
+        named = index + 1;
+        int earlier = names_find(&names, name);
+        if (earlier != NAME_ABSENT)
+            reader->columns.items[earlier].is_repeated = reader->columns.items[index].is_repeated = true;
+        if (!names_put(&names, &reader->arena, name, index))
+            return FAIL_NO_MEMORY(error);
+    }
+    reader->columns.count = named;
+    return PF_OK;
+}
+
+static pf_status open_file(CsvReader *reader, const char *path, Place asked_at, pf_error *error)
+{
+    Records *records = &reader->records;
+    bool is_input = strcmp(path, "-") == 0;
+    records->path = is_input ? "standard input" : arena_string(&reader->arena, path, strlen(path));
+    if (!records->path)
+        return FAIL_NO_MEMORY(error);
+    records->file = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (records->file < 0)
+        return source_unreadable(path, errno, asked_at, error);
+    reader->owns_file = !is_input;
+    return read_header(reader, error);
+}
+
+pf_status csv_open(const char *path, Place asked_at, CsvReader **reader, pf_error *error)
+{
+    *reader = calloc(1, sizeof **reader);
+    if (!*reader)
+        return FAIL_NO_MEMORY(error);
+    pf_status status = open_file(*reader, path, asked_at, error);
+    if (status != PF_OK) {
+        csv_close(*reader);
+        *reader = NULL;
+    }
+    return status;
+}
+
+void csv_close(CsvReader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->owns_file)
+        close(reader->records.file);
+    records_free(&reader->records);
+    arena_free(&reader->arena);
+    free(reader);
+}
+
+int csv_column_count(const CsvReader *reader)
+{
+    return reader->columns.count;
+}
+
+const char *csv_column_name(const CsvReader *reader, int column)
+{
+    return reader->columns.items[column].name;
+}
+
+int csv_line(const CsvReader *reader)
+{
+    return reader->records.line;
+}
+
+#define FAIL_IN_ROW(reader, at, error, ...)                                                                            \
+    FAIL_AT_LINE(error, (reader)->records.path, (reader)->records.line, (int)((at) - (reader)->row.start) + 1,         \
+                 __VA_ARGS__)
+
+/* How much of a cell a message shows: whole characters, on one line. */
+static int quoted_length(Span cell)
+{
+    size_t length = 0;
+    while (length < span_length(cell) && length < LONGEST_QUOTED && (unsigned char)cell.start[length] >= ' ')
+        length++;
+    while (!utf8_is_valid(cell.start, length))
+        length--;
+    return (int)length;
+}
+
+typedef struct RowShape {
+    int cells;
+    int width; /* up to the last cell that is not empty */
+} RowShape;
+
+static RowShape split_row(CsvReader *reader)
+{
+    RowShape shape = {0};
+    Span rest = reader->row;
+    for (Span cell; cell_next(&rest, reader->records.separator, false, &cell);) {
+        if (shape.cells < reader->columns.count)
+            reader->columns.items[shape.cells].cell = cell;
+        shape.cells++;
+        if (cell.start != cell.end)
+            shape.width = shape.cells;
+    }
+    for (int i = shape.cells; i < reader->columns.count; i++)
+        reader->columns.items[i].cell = (Span){reader->row.end, reader->row.end};
+    return shape;
+}
+
+/* A spreadsheet's #N/A at the start of a row is no comment. */
+static bool is_comment(const CsvReader *reader, RowShape shape)
+{
+    Span row = span_trimmed(reader->row);
+    return span_take(&row, "# ") || (span_take(&row, "#") && shape.cells < reader->columns.count);
+}
+
+/* A cell too many or too few would put numbers under the wrong names. Only notes at a row's end may be left off. */
+static pf_status check_shape(CsvReader *reader, RowShape shape, pf_error *error)
+{
+    CellNumber number;
+    for (int i = 0; !reader->has_read_row && i < reader->columns.count; i++)
+        if (cell_number(reader->columns.items[i].cell, &number))
+            reader->numeric_width = i + 1;
+    if (shape.width <= reader->columns.count && shape.cells >= reader->numeric_width)
+        return PF_OK;
+    bool too_many = shape.width > reader->columns.count;
+    int cells = too_many ? shape.width : shape.cells;
+    const char *hint = too_many && reader->records.separator == ','
+                           ? "; if it has decimal commas, save it with semicolons between the cells"
+                           : "";
+    return FAIL_IN_ROW(reader, reader->row.start, error, "this row has %d cell%s, but the header on line %d names %d%s",
+                       cells, cells == 1 ? "" : "s", reader->header_line, reader->columns.count, hint);
+}
+
+static const char *mark_name(char mark)
+{
+    return mark == ',' ? "comma" : "point";
+}
+
+static pf_status check_decimal_mark(CsvReader *reader, const Column *column, CellNumber number, pf_error *error)
+{
+    Decimals *known = &reader->decimals;
+    if (!number.decimal_mark || (known->is_certain && number.decimal_mark == known->mark))
+        return PF_OK;
+    Span cell = column->cell;
+    if (known->mark && number.decimal_mark != known->mark)
+        return FAIL_IN_ROW(reader, cell.start, error,
+                           "'%.*s' in column '%s' has a %s, but '%s' on line %d has a %s; write every number with the "
+                           "same decimal mark, and nothing between thousands",
+                           quoted_length(cell), cell.start, column->name, mark_name(number.decimal_mark),
+                           known->example, known->line, mark_name(known->mark));
+    char usual = reader->records.separator == ';' ? ',' : '.';
+    bool is_certain = !number.may_be_whole || number.decimal_mark == usual;
+    if (!known->mark || is_certain) {
+        *known = (Decimals){number.decimal_mark, is_certain, reader->records.line, ""};
+        memcpy(known->example, cell.start, (size_t)quoted_length(cell));
+    }
+    return PF_OK;
+}
+
+static pf_status not_a_number(const CsvReader *reader, const Column *column, pf_error *error)
+{
+    Span cell = column->cell;
+    if (cell.start == cell.end)
+        return FAIL_IN_ROW(reader, cell.start, error, "column '%s' has no value in this row", column->name);
+    const char *hint = "";
+    if (span_length(cell) == strlen(column->name) && memcmp(cell.start, column->name, span_length(cell)) == 0)
+        hint = "; the header is repeated here";
+    else if (!reader->has_read_row)
+        hint = "; write numbers alone, and no row of units under the header";
+    return FAIL_IN_ROW(reader, cell.start, error, "'%.*s' in column '%s' is not a finite number%s", quoted_length(cell),
+                       cell.start, column->name, hint);
+}
+
+static pf_status read_cell(CsvReader *reader, const Column *column, double *value, pf_error *error)
+{
+    if (column->is_repeated)
+        return FAIL_AT_LINE(error, reader->records.path, reader->header_line, 1,
+                            "more than one column is named '%s'; keep only one", column->name);
+    CellNumber number;
+    if (!cell_number(column->cell, &number))
+        return not_a_number(reader, column, error);
+    *value = number.value;
+    return check_decimal_mark(reader, column, number, error);
+}
+
+static pf_status check_end(const CsvReader *reader, pf_error *error)
+{
+    const Decimals *known = &reader->decimals;
+    if (!known->mark || known->is_certain)
+        return PF_OK;
+    return FAIL_AT_LINE(error, reader->records.path, known->line, 1,
+                        "the %s in '%s' may mark decimals or thousands, and no other number tells which; save the "
+                        "file with commas between cells, decimal points, and nothing between thousands",
+                        mark_name(known->mark), known->example);
+}
+
+pf_status csv_next(CsvReader *reader, const int *columns, int count, double *values, bool *ended, pf_error *error)
+{
+    RowShape shape;
+    do {
+        TRY(records_next(&reader->records, &reader->row, error));
+        *ended = !reader->row.start;
+        if (*ended)
+            return check_end(reader, error);
+        shape = split_row(reader);
+    } while (shape.width == 0 || is_comment(reader, shape));
+
+    TRY(check_shape(reader, shape, error));
+    for (int i = 0; i < count; i++)
+        TRY(read_cell(reader, &reader->columns.items[columns[i]], &values[i], error));
+    reader->has_read_row = true;
+    return PF_OK;
+}
