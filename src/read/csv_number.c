@@ -90,7 +90,7 @@ bool cell_number(Span cell, CellNumber *number)
     if (group_mark && strchr(text, group_mark))
         return false;
     char *comma = strchr(text, ',');
-    if (comma)
+    if (comma && is_digit(comma[1]))
         *comma = '.';
     if (!read_plain(text, length, number))
         return false;
