@@ -36,8 +36,21 @@ test:
 lint:
 	@tools/install-debian demo build test lint
 	@tools/install-conda lint "$(CACHE)/lint"
+ifneq ($(if $(FILES),$(filter bench/peers/%,$(FILES)),all),)
+	@tools/install-conda peers "$(CACHE)/peers"
+	@tools/install-conda mujoco "$(CACHE)/mujoco"
+endif
 	@$(call configure,-DPFAFF_CVODE=ON)
 	@"$(CACHE)/lint/bin/python" -B tools/lint.py --build "$(BUILD)" --cache "$(CACHE)" --jobs $(JOBS) $(FILES)
+
+bench:
+	@tools/install-debian demo build bench
+	@tools/install-conda peers "$(CACHE)/peers"
+	@tools/install-conda mujoco "$(CACHE)/mujoco"
+	@$(call configure,-DPFAFF_CVODE=ON)
+	@$(compile) --target pfaff bench_programs
+	@PFAFF_BUILD="$(BUILD)" PFAFF_CACHE="$(CACHE)" OPENBLAS_NUM_THREADS=1 \
+		"$(CACHE)/peers/bin/python" -B bench/run.py --only "$(ONLY)" $(if $(MARKDOWN),--markdown)
 
 clean:
 	rm -rf "$(BUILD)"

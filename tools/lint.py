@@ -36,14 +36,24 @@ def room_violations() -> str:
     return "\n".join(rooms.violations(sources))
 
 
+def command_outside_cmake(source: Path, cache: Path) -> list[str]:
+    """For what a test or the benchmark compiles by itself."""
+    compiler = ["c++", "-std=c++17"] if source.suffix == ".cpp" else ["cc", "-D_GNU_SOURCE"]
+    if source.parts[0] != "bench":
+        return [*compiler, "-Wall", "-Wextra", "-Iinclude", "-Isrc"]
+    peers = ("peers/include", "peers/include/eigen3", "peers/include/simbody", "mujoco/include")
+    # The second definition spares clang from instantiating Pinocchio's algorithms.
+    defines = ["-DNDEBUG", "-DPINOCCHIO_ENABLE_TEMPLATE_INSTANTIATION"]
+    return [*compiler, "-Wall", "-Wextra", "-Ibench", *defines, *(f"-isystem{cache / folder}" for folder in peers)]
+
+
 def c_checks(files: list[Path], build: Path, cache: Path) -> Iterator[Check]:
     yield room_violations
     if code := with_suffix(files, ".c", ".h", ".cpp", ".hpp"):
         yield partial(complaints, "clang-format", "--dry-run", "--Werror", *code)
     commands = tidy.read_commands(build)
     for source in sorted(with_suffix(files, ".c", ".cpp"), key=lambda path: -path.stat().st_size):
-        # Some sources are compiled by a test or a script, and not by CMake.
-        command = commands.get(source.resolve(), ["cc", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Iinclude", "-Isrc"])
+        command = commands.get(source.resolve()) or command_outside_cmake(source, cache)
         yield partial(tidy.findings, source, command, cache / "tidy")
 
 

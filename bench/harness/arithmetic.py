@@ -1,0 +1,33 @@
+"""A kernel's operations, and how near it comes to the most that the core can do."""
+
+from functools import cache
+from pathlib import Path
+
+from harness import programs
+from harness.results import Line, figure
+from harness.timing import race
+from harness.workers import Worker
+
+
+def operations(*arguments: str | Path) -> float:
+    """In the kernel that gives a model's accelerations."""
+    return float(programs.output_of([programs.ours("operations"), *arguments]))
+
+
+@cache
+def peak_rate() -> float:
+    """Scalar instructions a second."""
+    loops = {kind: Worker(programs.compiled_peer(["peak.c"], []), kind) for kind in ("fma", "mixed")}
+    times = race({kind: loop.timer() for kind, loop in loops.items()})
+    return max(float(loops[kind].answer()[0, 0]) / seconds for kind, seconds in times.items())
+
+
+def share_of_peak(name: str, count: float, seconds: float) -> Line:
+    rate = count / seconds
+    return Line(
+        f"{name}: {count:,.0f} operations",
+        f"{figure(rate / 1e9)} /ns",
+        "the core's scalar peak",
+        f"{figure(peak_rate() / 1e9)} /ns",
+        f"{rate / peak_rate():.0%} of peak",
+    )
