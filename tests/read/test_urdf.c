@@ -195,8 +195,8 @@ static void untidy_files_give_the_same_name(void **state)
         "<?xml version='1.0' encoding='ISO-8859-1'?><robot><link name='gr\xFCn'/></robot>",
         "<robot><link name='gr\xFCn'/></robot>",
         "<!-- licence --><?xml version='1.0'?><robot><!-- ---- <xacro:a/> --><link name='gr\u00FCn'/></robot>",
-        "<!DOCTYPE robot><robot xmlns:xacro='x'><g><link/><![CDATA[<!--]]><a:b/></g><link "
-        "name='gr\u00FCn'/><!----></robot>",
+        "<!DOCTYPE robot><robot xmlns:xacro='x'><g><link/><a:b/></g><link name='gr\u00FCn'/></robot>",
+        "<robot><![CDATA[<!--]]><link name='gr\u00FCn'/><!----></robot>",
     };
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
         const Mechanism *mechanism = load(files[i], (UrdfImport){0});
