@@ -169,7 +169,7 @@ static void pass_between_pieces(CWriter *writer, int position)
 static void write_step(CWriter *writer, int position)
 {
     const Step *step = &writer->program->steps[position];
-    if (step_is_leaf(step))
+    if (step_is_leaf(step) || step->op == STEP_NOTHING)
         return;
     if (step->op == STEP_BATCH) {
         write_batch(writer, &writer->tape->batches[step->b]);

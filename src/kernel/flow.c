@@ -1,175 +1,216 @@
+/* Lowers the graph in two sweeps: down from the results to count uses, then up to write steps. A product whose only
+ * user is a sum is held back until that sum turns it into an FMA. Sums are never regrouped. */
 #include "kernel/flow.h"
 
-/* A node is a step or its negative. Signs pass through products and vanish in sums, so few cost a step. */
-typedef struct Signed {
-    unsigned step : 31, negative : 1;
-} Signed;
+#include <stdlib.h>
+#include <string.h>
+
+/* A node's uses are counted up to SHARED. One by anything but a sum of the same program counts as SHARED. */
+enum { UNUSED, ADDEND, SHARED };
+
+/* What stands for a node. Signs pass through products and vanish in sums, so few cost a step. */
+typedef struct Term {
+    unsigned negative : 1, held : 1;
+    unsigned index : 30; /* a step, or the node of a held product */
+} Term;
 
 typedef struct Lowering {
     Flow *flow;
     const KernelSpec *spec;
-    uint64_t *reached; /* a bit for each node */
-    int *rank;         /* how many nodes were reached before each word of `reached` */
-    int words;
-    Signed *values; /* of the reached nodes, in order */
-    int *sines;     /* by step: the step of its sine, or 0 */
+    uint8_t *uses; /* by node */
+    Term *terms;   /* by node, and set only for those in use */
+    int *sines;    /* by step: the step of its sine, or 0 */
 } Lowering;
 
-enum { WORD_BITS = 64 };
-
-static void reach(Lowering *lowering, Expr e)
+static bool node_varies(const Node *node)
 {
-    lowering->reached[(unsigned)e / WORD_BITS] |= UINT64_C(1) << ((unsigned)e % WORD_BITS);
+    return (node->uses & ~USES(VAR_PARAMETER)) != 0;
 }
 
-/* Without a target flag the builtin is a library call. */
-static int count_bits(uint64_t bits)
+static void add_use(uint8_t *uses, int more)
 {
-    bits -= bits >> 1 & UINT64_C(0x5555555555555555);
-    bits = (bits & UINT64_C(0x3333333333333333)) + (bits >> 2 & UINT64_C(0x3333333333333333));
-    return (int)(((bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * UINT64_C(0x0101010101010101) >> 56);
+    *uses = *uses ? SHARED : more;
 }
 
-static Signed value_of(const Lowering *lowering, Expr e)
+static bool are_eight_unused(const uint8_t *uses)
 {
-    unsigned word = (unsigned)e / WORD_BITS;
-    uint64_t below = (UINT64_C(1) << ((unsigned)e % WORD_BITS)) - 1;
-    return lowering->values[lowering->rank[word] + count_bits(lowering->reached[word] & below)];
+    uint64_t eight = 0;
+    memcpy(&eight, uses, sizeof eight);
+    return !eight;
 }
 
-/* One sweep down from the results; nodes that are not reached cost a bit each. Returns a bound on the steps. */
-static int mark_reached(Lowering *lowering)
+/* Returns a bound on the steps. */
+static int count_uses(const KernelSpec *spec, Expr end, uint8_t *uses)
 {
-    const KernelSpec *spec = lowering->spec;
-    int steps = 2 * spec->result_count;
+    const Node *nodes = spec->graph->nodes;
+    int steps = 1 + 2 * spec->result_count;
     for (int i = 0; i < spec->result_count; i++)
-        reach(lowering, spec->results[i]);
-    for (int word = lowering->words - 1; word >= 0; word--) {
-        for (uint64_t left = lowering->reached[word]; left;) {
-            int bit = WORD_BITS - 1 - __builtin_clzll(left);
-            Node node = spec->graph->nodes[word * WORD_BITS + bit];
-            int arity = op_arity(node.op);
-            if (arity > 0)
-                reach(lowering, node.a);
-            if (arity > 1)
-                reach(lowering, node.b);
-            if (arity > 2)
-                reach(lowering, node.c);
-            steps += node.op >= OP_ADD && node.op <= OP_DIV ? 1 : 1 + arity;
-            left = lowering->reached[word] & ((UINT64_C(1) << bit) - 1);
+        uses[spec->results[i]] = SHARED;
+    for (Expr e = end - 1; e >= 0; e--) {
+        if (!uses[e]) {
+            while (e >= 8 && are_eight_unused(&uses[e - 8]))
+                e -= 8;
+            continue;
+        }
+        const Node *node = &nodes[e];
+        if (node->op >= OP_ADD && node->op <= OP_DIV) {
+            bool is_sum = node->op <= OP_SUB;
+            add_use(&uses[node->a], SHARED - (is_sum & (node_varies(node) == node_varies(&nodes[node->a]))));
+            add_use(&uses[node->b], SHARED - (is_sum & (node_varies(node) == node_varies(&nodes[node->b]))));
+            steps++;
+        } else if (node->op == OP_NEG) {
+            add_use(&uses[node->a], uses[e]);
+        } else {
+            const Expr operands[3] = {node->a, node->b, node->c};
+            for (int k = 0; k < op_arity(node->op); k++)
+                uses[operands[k]] = SHARED;
+            steps += 1 + op_arity(node->op);
         }
     }
-    for (int word = 0; word < lowering->words; word++)
-        lowering->rank[word + 1] = lowering->rank[word] + count_bits(lowering->reached[word]);
     return steps;
 }
 
-static inline int append(Flow *flow, Step step)
+static inline Term append(Flow *flow, Step step, bool negative)
 {
-    for (int k = 0; k < step.arity; k++) {
-        flow->users[step.operands[k]]++;
-        step.varies |= flow->steps[step.operands[k]].varies;
+    /* Member by member: reading a whole Step just after writing its bytes would stall. */
+    Step *steps = flow->steps;
+    Step *added = &steps[flow->count];
+    added->op = step.op;
+    added->arity = step.arity;
+    added->signs = step.signs;
+    added->varies =
+        step.varies | steps[step.a].varies | steps[step.arity > 1 ? step.b : 0].varies | steps[step.c].varies;
+    added->a = step.a;
+    added->b = step.b;
+    added->c = step.c;
+    return (Term){.negative = negative, .index = flow->count++};
+}
+
+static int settle_sign(Flow *flow, Term term)
+{
+    return term.negative ? append(flow, (Step){.op = OP_NEG, .arity = 1, .a = term.index}, false).index : term.index;
+}
+
+static Term negated_if(bool negate, Term term)
+{
+    term.negative ^= negate;
+    return term;
+}
+
+static inline Step held_product(const Lowering *lowering, Term held)
+{
+    const Node *node = &lowering->spec->graph->nodes[held.index];
+    return (Step){.op = OP_MUL, .arity = 2, .a = lowering->terms[node->a].index, .b = lowering->terms[node->b].index};
+}
+
+static Term lower_sum(Lowering *lowering, Term a, Term b)
+{
+    if (a.held && b.held)
+        a = append(lowering->flow, held_product(lowering, a), a.negative);
+    if (a.held || b.held) {
+        Term product = a.held ? a : b, addend = a.held ? b : a;
+        Step factors = held_product(lowering, product);
+        int signs = product.negative * NEGATE_PRODUCT | addend.negative * NEGATE_ADDEND;
+        return append(lowering->flow, (Step){STEP_FMA, 3, signs, .operands = {factors.a, factors.b, addend.index}},
+                      false);
     }
-    flow->steps[flow->count] = step;
-    return flow->count++;
-}
-
-static Signed append_pair(Flow *flow, Op op, Signed a, Signed b, bool negative)
-{
-    return (Signed){append(flow, (Step){.op = op, .arity = 2, .a = a.step, .b = b.step}), negative};
-}
-
-static int settle_sign(Flow *flow, Signed value)
-{
-    return value.negative ? append(flow, (Step){.op = OP_NEG, .arity = 1, .a = value.step}) : (int)value.step;
-}
-
-static Signed negated(Signed value)
-{
-    return (Signed){value.step, !value.negative};
-}
-
-static Signed lower_sum(Flow *flow, Signed a, Signed b)
-{
     if (a.negative == b.negative)
-        return append_pair(flow, OP_ADD, a, b, a.negative);
-    return append_pair(flow, OP_SUB, a.negative ? b : a, a.negative ? a : b, false);
+        return append(lowering->flow, (Step){.op = OP_ADD, .arity = 2, .a = a.index, .b = b.index}, a.negative);
+    Step difference = {
+        .op = OP_SUB, .arity = 2, .a = a.negative ? b.index : a.index, .b = a.negative ? a.index : b.index};
+    return append(lowering->flow, difference, false);
 }
 
-static Signed lower_sine_or_cosine(Lowering *lowering, Op op, Signed angle)
+static Term lower_sine_or_cosine(Lowering *lowering, Op op, Term angle)
 {
-    int *sine = &lowering->sines[angle.step];
+    int *sine = &lowering->sines[angle.index];
     if (!*sine) {
-        *sine = append(lowering->flow, (Step){.op = OP_SIN, .arity = 1, .a = angle.step});
-        append(lowering->flow, (Step){.op = OP_COS, .arity = 1, .a = angle.step});
+        *sine = append(lowering->flow, (Step){.op = OP_SIN, .arity = 1, .a = angle.index}, false).index;
+        append(lowering->flow, (Step){.op = OP_COS, .arity = 1, .a = angle.index}, false);
     }
-    return op == OP_SIN ? (Signed){*sine, angle.negative} : (Signed){*sine + 1, false};
+    return op == OP_SIN ? (Term){.negative = angle.negative, .index = *sine} : (Term){.index = *sine + 1};
 }
 
-static Signed lower_node(Lowering *lowering, Expr e)
+static Term lower_function(Lowering *lowering, const Node *node)
 {
     Flow *flow = lowering->flow;
-    Node node = lowering->spec->graph->nodes[e];
-    if (node.op == OP_CONSTANT)
-        return (Signed){append(flow, (Step){.op = OP_CONSTANT, .a = e}), false};
-    if (node.op == OP_VARIABLE) {
-        int place = lowering->spec->layout->offset[node.a] + node.b;
-        return (Signed){append(flow, (Step){.op = OP_VARIABLE, .varies = node.a != VAR_PARAMETER, .b = place}), false};
-    }
-    int arity = op_arity(node.op);
-    Signed a = value_of(lowering, node.a);
-    Signed b = arity > 1 ? value_of(lowering, node.b) : a;
-    switch (node.op) {
-    case OP_SWITCH:
+    Term a = lowering->terms[node->a];
+    if (node->op == OP_SWITCH)
         return a;
+    if (node->op == OP_SIN || node->op == OP_COS)
+        return lower_sine_or_cosine(lowering, node->op, a);
+    Step step = {.op = node->op, .arity = op_arity(node->op), .b = node->b};
+    step.a = node->op == OP_ABS || node->op == OP_SELECT ? a.index : settle_sign(flow, a);
+    if (step.arity > 1)
+        step.b = settle_sign(flow, lowering->terms[node->b]);
+    if (step.arity > 2)
+        step.c = settle_sign(flow, lowering->terms[node->c]);
+    return append(flow, step, false);
+}
+
+static Term lower_node(Lowering *lowering, Expr e)
+{
+    Flow *flow = lowering->flow;
+    const Node *node = &lowering->spec->graph->nodes[e];
+    const Term *terms = lowering->terms;
+    switch (node->op) {
+    case OP_CONSTANT:
+        return append(flow, (Step){.op = OP_CONSTANT, .b = e}, false);
+    case OP_VARIABLE: {
+        int place = lowering->spec->layout->offset[node->a] + node->b;
+        return append(flow, (Step){.op = OP_VARIABLE, .varies = node_varies(node), .b = place}, false);
+    }
     case OP_NEG:
-        return negated(a);
+        return negated_if(true, terms[node->a]);
     case OP_ADD:
     case OP_SUB:
-        return lower_sum(flow, a, node.op == OP_SUB ? negated(b) : b);
+        return lower_sum(lowering, terms[node->a], negated_if(node->op == OP_SUB, terms[node->b]));
     case OP_MUL:
-    case OP_DIV:
-        return append_pair(flow, node.op, a, b, a.negative != b.negative);
-    case OP_SIN:
-    case OP_COS:
-        return lower_sine_or_cosine(lowering, node.op, a);
-    default:
-        break;
+    case OP_DIV: {
+        Term a = terms[node->a], b = terms[node->b];
+        bool negative = a.negative != b.negative;
+        if (node->op == OP_MUL && lowering->uses[e] == ADDEND)
+            return (Term){.negative = negative, .held = true, .index = e};
+        return append(flow, (Step){.op = node->op, .arity = 2, .a = a.index, .b = b.index}, negative);
     }
-    Step step = {.op = node.op, .arity = arity, .b = node.b};
-    step.a = node.op == OP_ABS || node.op == OP_SELECT ? (int)a.step : settle_sign(flow, a);
-    if (arity > 1)
-        step.b = settle_sign(flow, b);
-    if (arity > 2)
-        step.c = settle_sign(flow, value_of(lowering, node.c));
-    return (Signed){append(flow, step), false};
+    default:
+        return lower_function(lowering, node);
+    }
+}
+
+static void lower_all(Lowering *lowering, Expr end)
+{
+    for (Expr e = 0; e < end; e++) {
+        if (lowering->uses[e])
+            lowering->terms[e] = lower_node(lowering, e);
+        else
+            while (e + 8 < end && are_eight_unused(&lowering->uses[e + 1]))
+                e += 8;
+    }
+    for (int i = 0; i < lowering->spec->result_count; i++) {
+        int value = settle_sign(lowering->flow, lowering->terms[lowering->spec->results[i]]);
+        append(lowering->flow, (Step){.op = STEP_RESULT, .arity = 1, .varies = true, .a = value, .b = i}, false);
+    }
 }
 
 bool flow_from_graph(Flow *flow, const KernelSpec *spec, Arena *arena)
 {
-    Expr highest = 0;
+    Expr end = 1;
     for (int i = 0; i < spec->result_count; i++)
-        highest = spec->results[i] > highest ? spec->results[i] : highest;
-    Lowering lowering = {.flow = flow, .spec = spec, .words = highest / WORD_BITS + 1};
-    lowering.reached = NEW(arena, uint64_t, lowering.words);
-    lowering.rank = NEW(arena, int, lowering.words + 1);
-    if (!lowering.reached || !lowering.rank)
+        end = spec->results[i] >= end ? spec->results[i] + 1 : end;
+    Lowering lowering = {.flow = flow, .spec = spec, .uses = NEW(arena, uint8_t, end)};
+    if (!lowering.uses)
         return false;
-
-    int most = mark_reached(&lowering);
-    *flow = (Flow){.steps = NEW(arena, Step, most), .users = NEW(arena, int, most)};
-    lowering.values = NEW(arena, Signed, lowering.rank[lowering.words]);
+    int most = count_uses(spec, end, lowering.uses);
+    *flow = (Flow){.steps = NEW(arena, Step, most), .count = 1};
     lowering.sines = NEW(arena, int, most);
-    if (!flow->steps || !flow->users || !lowering.values || !lowering.sines)
-        return false;
-
-    int lowered = 0;
-    for (int word = 0; word < lowering.words; word++)
-        for (uint64_t left = lowering.reached[word]; left; left &= left - 1)
-            lowering.values[lowered++] = lower_node(&lowering, word * WORD_BITS + __builtin_ctzll(left));
-    for (int i = 0; i < spec->result_count; i++) {
-        int value = settle_sign(flow, value_of(&lowering, spec->results[i]));
-        append(flow, (Step){.op = STEP_RESULT, .arity = 1, .varies = true, .a = value, .b = i});
+    /* Not cleared, so that nodes out of use cost nothing here. */
+    lowering.terms = malloc(end * sizeof(Term));
+    bool has_room = flow->steps && lowering.sines && lowering.terms;
+    if (has_room) {
+        flow->steps[0].op = STEP_NOTHING;
+        lower_all(&lowering, end);
     }
-    return true;
+    free(lowering.terms);
+    return has_room;
 }

@@ -4,17 +4,16 @@
 
 #include "kernel/tape.h"
 
-/* Beside the steps of a tape, a flow has OP_CONSTANT (a: its node) and the library's functions, with b the array of
- * OP_SEGMENT and OP_LOOKUP. Each OP_SIN is followed by the OP_COS of its angle. It has no cells and no batches. */
+/* Beside the steps of a tape, a flow has OP_CONSTANT (b: its node) and the library's functions, with b the array of
+ * OP_SEGMENT and OP_LOOKUP. Each OP_SIN is followed by the OP_COS of its angle. It has no cells and no batches,
+ * and its step 0 is STEP_NOTHING. */
 typedef struct Flow {
     Step *steps;
-    int *users; /* how many operands name each step */
     int count;
 } Flow;
 
-/* Each is false when the arena fails. */
+/* False when the arena fails. */
 bool flow_from_graph(Flow *flow, const KernelSpec *spec, Arena *arena);
-bool flow_fuse(Flow *flow, Arena *arena);
 
 /* Lists what is computed or written, in the order to run it: the prologue, then the body. In each, calls that do not
  * wait on each other stand together, sines first. NULL when the arena fails. */
@@ -22,7 +21,8 @@ int *flow_schedule(const Flow *flow, Arena *arena, int *count);
 
 static inline bool op_is_call(int op)
 {
-    return (op >= OP_SIN && op <= OP_LOG) || op == OP_SEGMENT || op == OP_LOOKUP || op == OP_POW || op == OP_ATAN2;
+    const uint64_t sine_to_log = (UINT64_C(2) << OP_LOG) - (UINT64_C(1) << OP_SIN);
+    return (sine_to_log | 1U << OP_SEGMENT | 1U << OP_LOOKUP | 1U << OP_POW | 1U << OP_ATAN2) >> op & 1;
 }
 
 #endif

@@ -113,7 +113,7 @@ static const Instruction *translate(const Program *program, OwnCells *own, Arena
         return NULL;
     int count = 0;
     int spare_count = 0;
-    for (int i = 0; i < program->count; i++) {
+    for (int i = 1; i < program->count; i++) {
         const Step *step = &program->steps[i];
         cells[i] = step->b;
         if (step->op == STEP_CELL)

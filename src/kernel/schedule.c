@@ -1,13 +1,20 @@
 /* Puts a flow in order. A library call loses every register, so calls are gathered in as few batches as their nesting
- * allows, and only their arguments are computed before them. */
+ * allows, and only their arguments are computed before them. Between batches, independent chains are interleaved: a
+ * processor looks only a few dozen operations ahead. */
 #include "kernel/flow.h"
+
+#include <string.h>
 
 /* Stages run in ascending order, three to a round: straight code, sines, other calls. */
 enum { STAGE_STRAIGHT, STAGE_SINES, STAGE_CALLS, STAGES_IN_ROUND };
 
-static bool is_scheduled(const Step *step)
+/* A beat is the wait for one multiplication. Fuller beats, or moving a step further than the window, gain less than
+ * the spills cost. The window fits the bits of a word. */
+enum { STEPS_IN_BEAT = 7, WINDOW_BEATS = 32, DIVISION_BEATS = 4 };
+
+static int larger(int a, int b)
 {
-    return step->arity > 0;
+    return a > b ? a : b;
 }
 
 /* Leaves in `rounds` the first round in which each value can be had, counted from the start of its own program. */
@@ -16,14 +23,13 @@ static void find_earliest_rounds(const Flow *flow, int *rounds, int last_round[2
     for (int i = 0; i < flow->count; i++) {
         const Step *step = &flow->steps[i];
         int round = 0;
-        for (int k = 0; k < step->arity; k++) {
-            int operand = step->operands[k];
-            if (rounds[operand] > round && flow->steps[operand].varies == step->varies)
-                round = rounds[operand];
+        EACH_OPERAND (k) {
+            int operand = step_operand(step, k);
+            round = larger(round, rounds[operand] * (flow->steps[operand].varies == step->varies));
         }
-        rounds[i] = round + op_is_call(step->op);
-        if (rounds[i] > last_round[step->varies])
-            last_round[step->varies] = rounds[i];
+        rounds[i] = round;
+        if (op_is_call(step->op))
+            last_round[step->varies] = larger(last_round[step->varies], ++rounds[i]);
     }
 }
 
@@ -43,12 +49,74 @@ static int find_stages(const Flow *flow, int *rounds, int *stages)
         if (op_is_call(step->op)) {
             straight = (first_round[step->varies] + rounds[i] - 1) * STAGES_IN_ROUND;
             stages[i] = straight + (step->op == OP_SIN || step->op == OP_COS ? STAGE_SINES : STAGE_CALLS);
+        } else if (straight == (first_round[1] + last_round[1]) * STAGES_IN_ROUND) {
+            continue;
         }
         for (int k = 0; k < step->arity; k++)
             if (stages[step->operands[k]] > straight)
                 stages[step->operands[k]] = straight;
     }
     return (first_round[1] + last_round[1] + 1) * STAGES_IN_ROUND;
+}
+
+static int beats_for(const Step *step)
+{
+    return step->op == OP_DIV || step->op == OP_SQRT ? DIVISION_BEATS : 1;
+}
+
+/* Beats count back from the end of the run. Going backwards, each step takes the latest beat that has room and leaves
+ * it time before its users, so it sinks towards them and holds a register briefly. `beats` starts at 0 for these steps,
+ * and `sizes` counts the steps in each beat. Returns the highest beat. */
+static int find_beats(const Flow *flow, const int *run, int count, int *beats, int *sizes)
+{
+    int front = 0;
+    uint64_t open = UINT64_MAX; /* bit i: beat front - i has room */
+    for (int i = count - 1; i >= 0; i--) {
+        const Step *step = &flow->steps[run[i]];
+        if (step->op == STEP_RESULT)
+            continue;
+        int lowest = larger(beats[run[i]] + beats_for(step), front - WINDOW_BEATS);
+        uint64_t choices = lowest > front ? 0 : open & UINT64_MAX >> (63 - (front - lowest));
+        int beat = choices ? front - (63 - __builtin_clzll(choices)) : larger(lowest, front + 1);
+        int advance = larger(beat - front, 0);
+        open = ~(~open << advance);
+        front += advance;
+        open &= ~((uint64_t)(++sizes[beat] >= STEPS_IN_BEAT) << (front - beat));
+        beats[run[i]] = beat;
+        EACH_OPERAND (k) {
+            int operand = step_operand(step, k);
+            beats[operand] = larger(beats[operand], beat);
+        }
+    }
+    return front;
+}
+
+/* Reorders one straight run. Results move up to the beat of their value. */
+static bool interleave(const Flow *flow, int *run, int count, int *beats, Arena *arena)
+{
+    int most_beats = 1;
+    for (int i = 0; i < count; i++) {
+        beats[run[i]] = 0;
+        most_beats += beats_for(&flow->steps[run[i]]);
+    }
+    int *places = NEW(arena, int, most_beats);
+    const int *unsorted = arena_copy(arena, run, count, sizeof *run);
+    if (!places || !unsorted)
+        return false;
+    int front = find_beats(flow, run, count, beats, places);
+    for (int i = 0; i < count; i++) {
+        if (flow->steps[run[i]].op != STEP_RESULT)
+            continue;
+        int beat = beats[flow->steps[run[i]].a];
+        places[beats[run[i]] = beat < front ? beat : front]++;
+    }
+    for (int beat = front, start = 0; beat >= 0; beat--) {
+        start += places[beat];
+        places[beat] = start - places[beat];
+    }
+    for (int i = 0; i < count; i++)
+        run[places[beats[unsorted[i]]]++] = unsorted[i];
+    return true;
 }
 
 int *flow_schedule(const Flow *flow, Arena *arena, int *count)
@@ -62,12 +130,20 @@ int *flow_schedule(const Flow *flow, Arena *arena, int *count)
     if (!starts)
         return NULL;
     for (int i = 0; i < flow->count; i++)
-        starts[stages[i] + 1] += is_scheduled(&flow->steps[i]);
+        starts[stages[i] + 1] += flow->steps[i].arity > 0;
     for (int stage = 0; stage < stage_count; stage++)
         starts[stage + 1] += starts[stage];
     *count = starts[stage_count];
     for (int i = 0; i < flow->count; i++)
-        if (is_scheduled(&flow->steps[i]))
+        if (flow->steps[i].arity > 0)
             order[starts[stages[i]]++] = i;
+
+    int *beats = memset(stages, 0, flow->count * sizeof *stages);
+    for (int stage = STAGE_STRAIGHT; stage < stage_count; stage += STAGES_IN_ROUND) {
+        int first = stage ? starts[stage - 1] : 0;
+        if (starts[stage] - first > STEPS_IN_BEAT &&
+            !interleave(flow, &order[first], starts[stage] - first, beats, arena))
+            return NULL;
+    }
     return order;
 }

@@ -23,11 +23,16 @@ static int write_step(Writer *writer, Step step)
 }
 
 /* A value that this program has not computed is read from a variable or a cell, just before its first use. */
-static int position_of(Writer *writer, int value)
+static inline int position_of(Writer *writer, int value)
 {
     Whereabouts *where = &writer->where[value];
     if (!where->position) {
-        Step leaf = where->cell ? (Step){.op = STEP_CELL, .b = where->cell - 1} : writer->flow->steps[value];
+        const Step *step = &writer->flow->steps[value];
+        if (step->op == OP_CONSTANT && !where->cell) {
+            writer->tape->constants[writer->tape->constant_count] = writer->graph->nodes[step->b].value;
+            where->cell = ++writer->tape->constant_count;
+        }
+        Step leaf = where->cell ? (Step){.op = STEP_CELL, .b = where->cell - 1} : *step;
         where->position = write_step(writer, leaf) + 1;
     }
     return where->position - 1;
@@ -40,10 +45,16 @@ static void write_store(Writer *writer, int value, int cell)
 
 static void write_arithmetic(Writer *writer, int value)
 {
-    Step step = writer->flow->steps[value];
-    for (int k = 0; k < step.arity; k++)
-        step.operands[k] = position_of(writer, step.operands[k]);
-    writer->where[value].position = write_step(writer, step) + 1;
+    const Step *step = &writer->flow->steps[value];
+    int operands[3];
+    EACH_OPERAND (k)
+        operands[k] = position_of(writer, step_operand(step, k));
+    int position = write_step(writer, *step);
+    Step *written = &writer->program->steps[position];
+    written->a = operands[0];
+    written->b = step->arity > 1 ? operands[1] : step->b;
+    written->c = operands[2];
+    writer->where[value].position = position + 1;
     if (writer->where[value].cell)
         write_store(writer, value, writer->where[value].cell - 1);
 }
@@ -104,6 +115,7 @@ static int write_batch(Writer *writer, const int *order, int count)
 static void write_program(Writer *writer, Program *program, const int *order, int count)
 {
     writer->program = program;
+    writer->where[0].position = write_step(writer, (Step){.op = STEP_NOTHING}) + 1;
     for (int i = 0; i < count;) {
         if (op_is_call(writer->flow->steps[order[i]].op))
             i += write_batch(writer, &order[i], count - i);
@@ -124,27 +136,10 @@ static Census take_census(const Flow *flow, int *operations)
         census.leaves += step_is_leaf(step);
         census.constants += step->op == OP_CONSTANT;
         census.calls += op_is_call(step->op);
-        census.fixed += step->arity && !step->varies;
-        *operations += step->arity && step->varies && step->op != STEP_RESULT && flow->users[i];
+        census.fixed += (step->arity > 0) & !step->varies;
+        *operations += (step->arity > 0) & step->varies & (step->op != STEP_RESULT);
     }
     return census;
-}
-
-/* Constants get their cells in the order of use, which suits the cache. */
-static void place_constants(Writer *writer, const int *order, int count)
-{
-    Tape *tape = writer->tape;
-    for (int i = 0; i < count; i++) {
-        const Step *step = &writer->flow->steps[order[i]];
-        for (int k = 0; k < step->arity; k++) {
-            const Step *operand = &writer->flow->steps[step->operands[k]];
-            if (operand->op == OP_CONSTANT && !writer->where[step->operands[k]].cell) {
-                tape->constants[tape->constant_count++] = writer->graph->nodes[operand->a].value;
-                writer->where[step->operands[k]].cell = tape->constant_count;
-            }
-        }
-    }
-    tape->cell_count = tape->constant_count;
 }
 
 /* Gives a cell to each value that the prologue computes and the body reads. Calls have theirs anyway. */
@@ -167,13 +162,13 @@ pf_status tape_build(Tape *tape, const KernelSpec *spec, Arena *scratch, Arena *
     TRY(graph_status(spec->graph, (Place){0}, error));
     Flow flow;
     int count = 0;
-    if (!flow_from_graph(&flow, spec, scratch) || !flow_fuse(&flow, scratch))
+    if (!flow_from_graph(&flow, spec, scratch))
         return FAIL_NO_MEMORY(error);
     const int *order = flow_schedule(&flow, scratch, &count);
 
     /* A call takes at most two stores, a batch and a read; a step of the prologue, a store there and a read here. */
     Census census = take_census(&flow, &tape->operations);
-    int extra = census.leaves + 3 * census.calls;
+    int extra = 1 + census.leaves + 3 * census.calls;
     tape->prologue.steps = NEW(scratch, Step, census.fixed ? 2 * census.fixed + extra : 0);
     tape->body.steps = NEW(scratch, Step, count + extra);
     tape->constants = NEW(scratch, double, census.constants);
@@ -183,7 +178,7 @@ pf_status tape_build(Tape *tape, const KernelSpec *spec, Arena *scratch, Arena *
     if (!order || scratch->failed || lasting->failed)
         return FAIL_NO_MEMORY(error);
 
-    place_constants(&writer, order, count);
+    tape->cell_count = census.constants;
     if (census.fixed) {
         place_carried(&writer, order + census.fixed, count - census.fixed);
         write_program(&writer, &tape->prologue, order, census.fixed);
@@ -207,7 +202,7 @@ int *program_last_uses(const Program *program, Arena *arena)
 {
     int *last = NEW(arena, int, program->count);
     for (int i = 0; last && i < program->count; i++)
-        for (int k = 0; k < program->steps[i].arity; k++)
-            last[program->steps[i].operands[k]] = i;
+        EACH_OPERAND (k)
+            last[step_operand(&program->steps[i], k)] = i;
     return last;
 }

@@ -55,6 +55,15 @@ double *tape_new_memory(const Tape *tape, int cell_count, Arena *arena);
 /* For each step, the last that reads it, or 0. NULL when the arena fails. */
 int *program_last_uses(const Program *program, Arena *arena);
 
+/* Operand k, or 0 when there is none. Step 0 of a flow or a program does nothing, so a pass can treat every step as
+ * having three operands: branching on their number, which no processor predicts, would double its time. */
+static inline int step_operand(const Step *step, int k)
+{
+    return step->operands[k] & -(k < step->arity);
+}
+
+#define EACH_OPERAND(k) _Pragma("GCC unroll 3") for (int k = 0; k < 3; k++)
+
 static inline bool step_is_leaf(const Step *step)
 {
     return step->op == OP_VARIABLE || step->op == OP_CONSTANT || step->op == STEP_CELL;

@@ -9,8 +9,12 @@
 /* The emitter's own cells follow the tape's, and spills follow them. */
 enum { CELL_SIGN, CELL_MAGNITUDE, CELL_ONE, CELL_ZERO, OWN_CELLS };
 
-/* A step takes at most three loads and two operations, with a spill of its value; a batch needs less than two steps. */
-enum { MOST_STEP_BYTES = 96, FRAME_BYTES = 128, ENTRY_ALIGNMENT = 64 };
+/* A step takes at most four spills, three loads and two operations, of 11 bytes each. The frame of a program, and of
+ * each batch, also aims every base register and may spill every vector register. */
+enum { MOST_STEP_BYTES = 112, FRAME_BYTES = 512, ENTRY_ALIGNMENT = 64 };
+
+/* A value in memory is read in place, unless it has this many more uses soon. */
+enum { POPULAR_USES = 3, POPULAR_WITHIN_STEPS = 32 };
 
 typedef struct Emitter {
     Registers registers;
@@ -231,15 +235,30 @@ static int emit_step(Emitter *emitter)
     }
 }
 
+static void load_popular_operands(Emitter *emitter, const Program *program)
+{
+    int horizon = emitter->position + POPULAR_WITHIN_STEPS;
+    for (int k = 0; k < emitter->step->arity; k++) {
+        int value = emitter->step->operands[k];
+        int use = is_held(emitter, value) ? 0 : next_use(emitter, k);
+        for (int seen = 1; seen < POPULAR_USES && use && use < horizon; seen++) {
+            const Step *user = &program->steps[use];
+            use = emitter->next_uses[use][user->a == value ? 0 : user->b == value ? 1 : 2];
+        }
+        if (use && use < horizon)
+            registers_load(&emitter->registers, value);
+    }
+}
+
 /* Going backwards leaves each value's first use in `values`. */
 static void find_next_uses(const Program *program, Value *values, int (*next_uses)[3])
 {
     for (int i = program->count - 1; i >= 0; i--) {
         const Step *step = &program->steps[i];
-        for (int k = 0; k < step->arity; k++)
-            next_uses[i][k] = values[step->operands[k]].next_use;
-        for (int k = 0; k < step->arity; k++)
-            values[step->operands[k]].next_use = i;
+        EACH_OPERAND (k)
+            next_uses[i][k] = values[step_operand(step, k)].next_use;
+        EACH_OPERAND (k)
+            values[step_operand(step, k)].next_use = i;
         values[i].held_in = NO_REGISTER;
         values[i].area = step->op == OP_VARIABLE ? AREA_VARIABLES : step->op == STEP_CELL ? AREA_CELLS : AREA_NONE;
         values[i].index = step->b;
@@ -259,12 +278,19 @@ static KernelFunction emit_program(Emitter *emitter, const Program *program, Are
     registers->code.next += -(uintptr_t)registers->code.next % ENTRY_ALIGNMENT;
     KernelFunction entry = NULL;
     memcpy(&entry, &registers->code.next, sizeof entry);
-    registers_enter(registers);
-    for (int i = 0; i < program->count; i++) {
+    registers->aimed = 0;
+    registers->constants_aim = 0;
+    put_entry_mark(&registers->code);
+    for (int i = 1; i < program->count; i++) {
+        if (program->steps[i].op == STEP_CELL && program->steps[i].b < registers->first_cell) {
+            registers->values[i].area = AREA_CONSTANTS;
+            registers_approach_constant(registers, program->steps[i].b);
+        }
         if (step_is_leaf(&program->steps[i]))
             continue;
         emitter->step = &program->steps[i];
         emitter->position = i;
+        load_popular_operands(emitter, program);
         int target = emit_step(emitter);
         pass_operands(emitter);
         registers->pinned = 0;
@@ -290,12 +316,13 @@ pf_status x86_compile(const Tape *tape, bool use_avx512, Arena *scratch, Arena *
                       pf_error *error)
 {
     size_t steps = (size_t)tape->prologue.count + tape->body.count;
-    TRY(pages_open(pages, (steps + 2) * MOST_STEP_BYTES + 2 * FRAME_BYTES, error));
+    TRY(pages_open(pages, steps * MOST_STEP_BYTES + (size_t)(tape->batch_count + 2) * FRAME_BYTES, error));
     RegisterSet all = use_avx512 ? UINT32_MAX : UINT16_MAX;
     Emitter emitter = {.tape = tape,
                        .registers = {.code = {.next = pages->bytes, .wide = tape->lanes > 1, .has_evex = use_avx512},
                                      .all = all,
                                      .free = all,
+                                     .first_cell = tape->constant_count,
                                      .first_spill = tape->cell_count + OWN_CELLS}};
     KernelFunction body = emit_program(&emitter, &tape->body, scratch);
     KernelFunction prologue = emit_program(&emitter, &tape->prologue, scratch);

@@ -10,20 +10,20 @@ static int element_bytes(const Registers *registers)
     return (registers->code.wide ? KERNEL_LANES : 1) * (int)sizeof(double);
 }
 
-static int spill_base(const Registers *registers)
+/* How far a one-byte displacement reaches, either way. */
+static int reach(const Registers *registers)
 {
-    return registers->first_spill * element_bytes(registers) + BIAS;
+    return registers->code.has_evex ? BIAS * element_bytes(registers) : BIAS;
 }
 
-static void aim_bases(Registers *registers)
+/* Constants lie in the order of their first use, so one register that slides along them keeps most addresses short. */
+void registers_approach_constant(Registers *registers, int cell)
 {
-    put_address(&registers->code, RCX, (Operand){RDX, spill_base(registers)});
-}
-
-void registers_enter(Registers *registers)
-{
-    put_entry_mark(&registers->code);
-    aim_bases(registers);
+    int offset = cell * element_bytes(registers);
+    if (offset - registers->constants_aim < (registers->code.wide ? reach(registers) : BIAS))
+        return;
+    registers->constants_aim = offset + BIAS;
+    put_address(&registers->code, RAX, (Operand){RDX, registers->constants_aim});
 }
 
 /* Three pushes after the return address leave the stack aligned to 16 bytes. */
@@ -42,14 +42,39 @@ void registers_call_batch(Registers *registers, const Batch *batch)
     put_call_rax(code);
     for (int i = 2; i >= 0; i--)
         put_byte(code, X86_POP + saved[i]);
-    aim_bases(registers);
+    registers->aimed = 0;
+    registers->constants_aim = 0;
 }
 
+/* The start of each area is covered by the spare base registers that it has, which are aimed when first needed. */
 Operand registers_address(Registers *registers, Area area, int index)
 {
-    static const Pointer bases[] = {
-        [AREA_VARIABLES] = RDI, [AREA_RESULTS] = RSI, [AREA_CELLS] = RDX, [AREA_SPILLS] = RCX};
-    return (Operand){bases[area], index * element_bytes(registers) - (area == AREA_SPILLS ? BIAS : 0)};
+    static const struct {
+        Pointer array, windows[2];
+    } bases[] = {[AREA_VARIABLES] = {RDI, {R10, R11}},
+                 [AREA_RESULTS] = {RSI, {NO_POINTER, NO_POINTER}},
+                 [AREA_CELLS] = {RDX, {R8, NO_POINTER}},
+                 [AREA_SPILLS] = {RDX, {RCX, R9}}};
+    int size = element_bytes(registers);
+    if (area == AREA_CONSTANTS)
+        return registers->constants_aim && index * size >= BIAS
+                   ? (Operand){RAX, index * size - registers->constants_aim}
+                   : (Operand){RDX, index * size};
+    int first = area == AREA_SPILLS ? registers->first_spill : area == AREA_CELLS ? registers->first_cell : 0;
+    Operand plain = {bases[area].array, index * size};
+    int aim = first * size + BIAS;
+    if (plain.number < BIAS || plain.number >= aim + 3 * reach(registers))
+        return plain;
+    bool is_far = plain.number >= aim + reach(registers);
+    Pointer window = bases[area].windows[is_far];
+    if (window == NO_POINTER)
+        return plain;
+    aim += is_far * 2 * reach(registers);
+    if (!(registers->aimed >> window & 1)) {
+        put_address(&registers->code, window, (Operand){plain.base, aim});
+        registers->aimed |= 1U << window;
+    }
+    return (Operand){window, plain.number - aim};
 }
 
 Operand registers_locate(Registers *registers, int value)
@@ -91,30 +116,35 @@ void registers_evict(Registers *registers, int number)
     Value *value = &registers->values[registers->holder[number]];
     if (value->area == AREA_NONE) {
         value->area = AREA_SPILLS;
-        value->index = take_spill_slot(registers);
+        value->index = registers->first_spill + take_spill_slot(registers);
         put_vector(&registers->code, X86_STORE, number, 0, registers_address(registers, AREA_SPILLS, value->index));
     }
     vacate(registers, value);
 }
 
-static int furthest(const Registers *registers, RegisterSet among)
+/* A rank holds its register's number in its low bits, so that the search is a plain maximum, which vectorises. */
+static int furthest(const Registers *registers)
 {
-    int best = __builtin_ctz(among);
-    for (; among; among &= among - 1)
-        if (registers->eviction_rank[__builtin_ctz(among)] > registers->eviction_rank[best])
-            best = __builtin_ctz(among);
-    return best;
+    int highest = 0;
+    for (int number = 0; number < MOST_REGISTERS; number++)
+        highest = registers->eviction_rank[number] > highest ? registers->eviction_rank[number] : highest;
+    return highest % MOST_REGISTERS;
+}
+
+static void rank(Registers *registers, int number, int next_use)
+{
+    registers->eviction_rank[number] = next_use * MOST_REGISTERS + number;
 }
 
 bool registers_would_evict(const Registers *registers, int number)
 {
-    return !registers->free && furthest(registers, registers->all) == number;
+    return !registers->free && furthest(registers) == number;
 }
 
 int registers_take(Registers *registers)
 {
     if (!(registers->free & ~registers->pinned))
-        registers_evict(registers, furthest(registers, registers->all & ~registers->pinned));
+        registers_evict(registers, furthest(registers));
     return __builtin_ctz(registers->free & ~registers->pinned);
 }
 
@@ -122,7 +152,7 @@ void registers_hold(Registers *registers, int value, int number)
 {
     registers->values[value].held_in = (int8_t)number;
     registers->holder[number] = value;
-    registers->eviction_rank[number] = registers->values[value].next_use;
+    rank(registers, number, registers->values[value].next_use);
     registers->free &= ~(1U << number);
 }
 
@@ -143,12 +173,12 @@ void registers_expect(Registers *registers, int value, int next_use)
     Value *where = &registers->values[value];
     where->next_use = next_use;
     if (where->held_in != NO_REGISTER) {
-        registers->eviction_rank[where->held_in] = next_use;
+        rank(registers, where->held_in, next_use);
         if (!next_use)
             vacate(registers, where);
     }
     if (!next_use && where->area == AREA_SPILLS) {
-        free_spill_slot(registers, where->index);
+        free_spill_slot(registers, where->index - registers->first_spill);
         where->area = AREA_NONE;
     }
 }

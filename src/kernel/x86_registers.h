@@ -8,7 +8,7 @@
 enum { MOST_REGISTERS = 32, NO_REGISTER = -1 };
 
 /* What holds a value in memory. */
-typedef enum Area { AREA_NONE, AREA_VARIABLES, AREA_RESULTS, AREA_CELLS, AREA_SPILLS } Area;
+typedef enum Area { AREA_NONE, AREA_VARIABLES, AREA_RESULTS, AREA_CONSTANTS, AREA_CELLS, AREA_SPILLS } Area;
 
 typedef struct Value {
     int next_use; /* 0 when there is none */
@@ -27,13 +27,15 @@ typedef struct Registers {
     RegisterSet all, free;
     RegisterSet pinned; /* read by the instruction being written */
     uint64_t *busy_spills;
-    int first_open_word; /* of busy_spills */
-    int spill_count;     /* the most that were ever in use */
-    int first_spill;     /* as a cell */
+    int first_open_word;         /* of busy_spills */
+    int spill_count;             /* the most that were ever in use */
+    int first_cell, first_spill; /* where the cells after the constants, and the spills, begin */
+    int constants_aim;           /* the byte of memory that the constants' base register points at, or 0 */
+    unsigned aimed;              /* the set of other base registers that are in place */
 } Registers;
 
-/* Points the base registers into the arrays that a KernelFunction is given, and back at them after a call. */
-void registers_enter(Registers *registers);
+/* Call it between instructions, for each constant before its first use. */
+void registers_approach_constant(Registers *registers, int cell);
 void registers_call_batch(Registers *registers, const Batch *batch);
 
 Operand registers_address(Registers *registers, Area area, int index);
