@@ -1,0 +1,183 @@
+/* The adaptive step: DOP853 with error control, passage through singular poses, and a watch for stiffness. */
+#include "runtime/arrays.h"
+#include "runtime/pose.h"
+#include "runtime/scales.h"
+#include "runtime/solve.h"
+#include "runtime/step.h"
+
+#include <float.h>
+
+/* The error estimate of a step over a singular pose is mostly across the constraints, and projection removes that. */
+static const double TOLERANCE_OVER_POSE = 1e-7;
+
+/* A projection that moves this many allowed errors shows that a row came into play during the step. */
+static const double MOST_PROJECTION = 1e3, HARMLESS_PROJECTION = 1e-9;
+
+/* A fault at a stage is placed to this share of the time before it is reported. */
+static const double FAULT_RESOLUTION = 1e-10;
+
+/* h times the largest eigenvalue, at the edge of the method's stability. */
+static const double STABILITY_EDGE = 6.1;
+enum { CALM_STEPS = 6 };
+
+/* A run has stalled when this many attempts go by at a millionth of its usual step, with ten million still to go. */
+enum { STALL_WINDOW = 20000 };
+static const double STALL_SHRINKING = 1e-6, STALL_STEPS_LEFT = 1e7, HOPELESS_STEPS_LEFT = 1e11;
+
+static double scaled_size(const Engine *engine, const double *values)
+{
+    double sum = 0;
+    for (int i = 0; i < engine->state_size; i++)
+        sum += (values[i] / engine->allowed[i]) * (values[i] / engine->allowed[i]);
+    return sqrt(sum);
+}
+
+/* On the short side: steps grow sixfold, and the watchers must be seen at their own pace first. */
+static double first_step(Engine *engine, double span)
+{
+    scales_update(engine);
+    scales_allow(engine, engine->state, engine->state);
+    double pace = engine->tolerance * scaled_size(engine, engine->stepper.rates[0]);
+    double h = smaller_of(0.01 / pace, 1e-3 * span);
+    return larger_of(engine->system->has_watchers ? 1e-3 * h : h,
+                     1e-9 * span + 1e3 * DBL_EPSILON * fabs(*engine->time));
+}
+
+static void vote_on_stiffness(Engine *engine)
+{
+    const double *last_stage = engine->stepper.rates[DOP853_END - 1];
+    double rate_change = 0, state_change = 0;
+    for (int i = 0; i < engine->state_size; i++) {
+        double rate = engine->rates[i] - last_stage[i], state = engine->state[i] - engine->saved_state[i];
+        rate_change += rate * rate;
+        state_change += state * state;
+    }
+    StepHistory *history = &engine->history;
+    if (engine->step_length * engine->step_length * rate_change > STABILITY_EDGE * STABILITY_EDGE * state_change) {
+        history->stiff_votes++;
+        history->calm_votes = 0;
+    } else if (++history->calm_votes >= CALM_STEPS) {
+        history->stiff_votes = 0;
+    }
+}
+
+static Fault run_stages(Engine *engine, double end, double *error)
+{
+    Dop853 *stepper = &engine->stepper;
+    double h = engine->step_length = end - engine->step_start, lanes[STEP_LANES] = {h, h, h, h};
+    engine->holds_rank = true;
+    for (int stage = 1; stage < DOP853_END; stage++) {
+        dop853_stage(stepper, stage, lanes, engine->state);
+        *engine->time = stage == DOP853_END - 1 ? end : engine->step_start + dop853_node(stage) * h;
+        PASS_ON(engine_stage(engine, stepper->rates[stage]));
+    }
+    array_copy(engine->saved_state, engine->state, engine->state_size);
+    dop853_stage(stepper, DOP853_END, lanes, engine->state);
+    double fifth[STEP_LANES], third[STEP_LANES];
+    scales_allow(engine, stepper->start, engine->state);
+    dop853_error_sums(stepper, engine->allowed, fifth, third);
+    *error = dop853_error(h, fifth[0] + fifth[1] + fifth[2] + fifth[3], third[0] + third[1] + third[2] + third[3],
+                          engine->state_size);
+    return FAULT_NONE;
+}
+
+/* A row that was left out of the step, but has come alive, may be broken by far more than the tolerance. */
+static Fault check_new_rows(Engine *engine, double *error)
+{
+    array_copy(engine->saved_state, engine->state, engine->state_size);
+    PASS_ON(step_land(engine));
+    for (int i = 0; i < engine->state_size; i++) {
+        double most = engine->allowed[i] * larger_of(MOST_PROJECTION, HARMLESS_PROJECTION / engine->tolerance);
+        if (!(fabs(engine->state[i] - engine->saved_state[i]) <= most))
+            *error = INFINITY;
+    }
+    return engine_need_rates(engine);
+}
+
+/* An error above 1 rejects the step. */
+static Fault attempt(Engine *engine, double end, bool is_over_pose, double *error)
+{
+    int rank = engine_rank(engine);
+    PASS_ON(run_stages(engine, end, error));
+    if (is_over_pose)
+        *error *= smaller_of(1, engine->tolerance / TOLERANCE_OVER_POSE);
+    if (!(*error <= 1))
+        return FAULT_NONE;
+    PASS_ON(step_land(engine));
+    PASS_ON(engine_need_rates(engine));
+    vote_on_stiffness(engine);
+    if (engine_rank(engine) > rank)
+        PASS_ON(check_new_rows(engine, error));
+    if (!(*error <= 1))
+        return FAULT_NONE;
+    array_copy(engine->stepper.rates[DOP853_END], engine->rates, engine->state_size);
+    return step_close(engine);
+}
+
+static bool has_stalled(Engine *engine, double to)
+{
+    StepHistory *history = &engine->history;
+    if (history->window_attempts++ == 0)
+        history->window_start = engine->step_start;
+    if (history->window_attempts < STALL_WINDOW)
+        return false;
+    history->window_attempts = 0;
+    double mean = (engine->step_start - history->window_start) / STALL_WINDOW, left = to - engine->step_start;
+    return left > HOPELESS_STEPS_LEFT * mean ||
+           (mean < STALL_SHRINKING * history->largest_h && left > STALL_STEPS_LEFT * mean);
+}
+
+static void note_success(Engine *engine, double error, bool is_full_length, bool was_rejected)
+{
+    StepHistory *history = &engine->history;
+    double factor = dop853_step_factor(error), h = engine->step_length;
+    if (is_full_length)
+        history->h = h * (was_rejected ? smaller_of(factor, 1) : factor);
+    else if (factor < 1)
+        history->h = h * factor;
+
+    /* A step is not allowed to outgrow the part of it that was used, or frequent crossings would let it grow without
+     * end. */
+    if (engine->is_at_crossing)
+        history->h = smaller_of(history->h, larger_of(h, 6 * (engine->step_end - engine->step_start)));
+    if (history->longest > 0)
+        history->h = smaller_of(history->h, history->longest);
+    history->largest_h = larger_of(history->largest_h, engine->step_end - engine->step_start);
+    scales_update(engine);
+}
+
+Fault engine_adaptive_step(Engine *engine, double to)
+{
+    StepHistory *history = &engine->history;
+    double latest = to, start = *engine->time;
+    PASS_ON(step_open(engine, to, &latest));
+    engine->is_fixed_step = false;
+    engine->path = (Path){step_interpolate, engine};
+    if (history->h == 0)
+        history->h = first_step(engine, to - start);
+
+    for (bool was_rejected = false;; was_rejected = true) {
+        double h = history->h, error = INFINITY, time_to_pose = pose_ahead(engine, 1.6 * h);
+        bool is_over_pose = time_to_pose < INFINITY && pose_fit_step(time_to_pose, &h);
+        engine->is_near_pose = time_to_pose < INFINITY;
+        double end = start + 1.01 * h < latest ? start + h : latest;
+        is_over_pose &= end - start > 0.95 * h;
+        engine->has_interpolant = false;
+        Fault fault = attempt(engine, end, is_over_pose, &error);
+        if (!fault && error <= 1) {
+            note_success(engine, error, h == history->h && end != latest, was_rejected);
+            engine->counters.singular_poses += is_over_pose;
+            return has_stalled(engine, to) ? step_give_up(engine, FAULT_STALL) : FAULT_NONE;
+        }
+        step_undo(engine);
+        engine->counters.rejected_steps++;
+        history->h = (end - start) * (fault ? 0.3 : dop853_step_factor(error));
+        double scale = larger_of(fabs(start), history->largest_h > 0 ? history->largest_h : 1e-6 * (to - start));
+        if (fault == FAULT_NEEDS_GENERAL || (fault && history->h <= FAULT_RESOLUTION * scale)) {
+            history->h = end - start;
+            return fault;
+        }
+        if (history->h <= 8 * DBL_EPSILON * larger_of(fabs(start), 1e-9 * scale))
+            return step_give_up(engine, FAULT_STEP_TOO_SMALL);
+    }
+}

@@ -1,0 +1,75 @@
+/* Small loops over arrays of doubles. */
+#ifndef RUNTIME_ARRAYS_H
+#define RUNTIME_ARRAYS_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+static inline void array_copy(double *to, const double *from, int count)
+{
+    memcpy(to, from, (size_t)count * sizeof *to);
+}
+
+static inline void array_clear(double *values, int count)
+{
+    memset(values, 0, (size_t)count * sizeof *values);
+}
+
+static inline void flags_clear(bool *flags, int count)
+{
+    memset(flags, 0, (size_t)count * sizeof *flags);
+}
+
+static inline void flags_copy(bool *to, const bool *from, int count)
+{
+    memcpy(to, from, (size_t)count * sizeof *to);
+}
+
+static inline double array_dot(const double *a, const double *b, int count)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+static inline double array_norm(const double *values, int count)
+{
+    return sqrt(array_dot(values, values, count));
+}
+
+/* to += factor from */
+static inline void array_add(double *to, double factor, const double *from, int count)
+{
+    for (int i = 0; i < count; i++)
+        to[i] += factor * from[i];
+}
+
+static inline void array_scale(double *values, double factor, int count)
+{
+    for (int i = 0; i < count; i++)
+        values[i] *= factor;
+}
+
+/* The first value that is not finite, or -1. */
+static inline int first_not_finite(const double *values, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (!isfinite(values[i]))
+            return i;
+    return -1;
+}
+
+/* Unlike fmax and fmin these compile to one instruction; they give b when either is NaN. */
+static inline double larger_of(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double smaller_of(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+#endif

@@ -1,0 +1,201 @@
+/* What all steps share, and the fixed one. */
+#include "runtime/step.h"
+
+#include "runtime/arrays.h"
+#include "runtime/crossing.h"
+#include "runtime/events.h"
+#include "runtime/fallback.h"
+#include "runtime/project.h"
+#include "runtime/scales.h"
+#include "runtime/solve.h"
+
+static void move_to(Engine *engine, double time, const double *state)
+{
+    array_copy(engine->state, state, engine->state_size);
+    *engine->time = time;
+    engine_note_motion(engine);
+}
+
+Fault step_open(Engine *engine, double to, double *latest)
+{
+    PASS_ON(engine_need_rates(engine));
+    engine->step_start = *engine->time;
+    engine->start_plan = engine->plan;
+    engine->start_rank = engine->rank;
+    flags_copy(engine->start_kept, engine->kept, engine->system->row_count);
+    engine->has_interpolant = false;
+    array_copy(engine->stepper.start, engine->state, engine->state_size);
+    array_copy(engine->stepper.rates[0], engine->rates, engine->state_size + 1);
+    double tick = engine->system->event_count ? engine_next_tick(engine) : INFINITY;
+    *latest = tick < to - crossing_instant(engine, to) ? tick : to;
+    return FAULT_NONE;
+}
+
+void step_undo(Engine *engine)
+{
+    move_to(engine, engine->step_start, engine->stepper.start);
+    engine->plan = engine->start_plan;
+    engine->rank = engine->start_rank;
+    flags_copy(engine->kept, engine->start_kept, engine->system->row_count);
+    engine->holds_rank = engine->is_at_crossing = false;
+    engine->is_projected = true;
+}
+
+Fault step_give_up(Engine *engine, Fault fault)
+{
+    step_undo(engine);
+    int fastest = 0;
+    double best = -1;
+    for (int i = 0; i < engine->state_size; i++) {
+        double growth = fabs(engine->stepper.rates[0][i]) / (fabs(engine->state[i]) + engine->typical[i]);
+        if (growth > best) {
+            best = growth;
+            fastest = i;
+        }
+    }
+    engine_fail(engine, fault, fastest);
+    engine_update_settings(engine);
+    if (engine->fallback)
+        fallback_blame_weak_rows(engine);
+    return fault;
+}
+
+Fault step_land(Engine *engine)
+{
+    engine->holds_rank = false;
+    engine_note_motion(engine);
+    PASS_ON(engine_project(engine));
+    engine->step_end = *engine->time;
+    array_copy(engine->end_state, engine->state, engine->state_size);
+    return FAULT_NONE;
+}
+
+static Fault build_interpolant(Engine *engine)
+{
+    Dop853 *stepper = &engine->stepper;
+    double h = engine->step_length, lanes[STEP_LANES] = {h, h, h, h};
+    if (engine->is_fixed_step) {
+        move_to(engine, engine->step_end, engine->end_state);
+        PASS_ON(engine_stage(engine, stepper->rates[DOP853_END]));
+        dop853_build_cubic(stepper, lanes, engine->end_state);
+        return FAULT_NONE;
+    }
+    for (int stage = DOP853_END + 1; stage < DOP853_STAGES; stage++) {
+        dop853_stage(stepper, stage, lanes, engine->state);
+        *engine->time = engine->step_start + dop853_node(stage) * h;
+        PASS_ON(engine_stage(engine, stepper->rates[stage]));
+    }
+    dop853_build_interpolant(stepper, lanes, engine->end_state);
+    return FAULT_NONE;
+}
+
+Fault step_interpolate(void *context, double time, double *state)
+{
+    Engine *engine = context;
+    if (!engine->has_interpolant)
+        PASS_ON(build_interpolant(engine));
+    engine->has_interpolant = true;
+    double s = (time - engine->step_start) / engine->step_length, fractions[STEP_LANES] = {s, s, s, s};
+    dop853_interpolate(&engine->stepper, fractions, state);
+    return FAULT_NONE;
+}
+
+Fault engine_visit(Engine *engine, double time)
+{
+    if (!engine->holds_rank)
+        engine->knew_rates = engine->knows & KNOWS_RATES;
+    engine->holds_rank = true;
+    PASS_ON(engine->path.state_at(engine->path.context, time, engine->state));
+    *engine->time = time;
+    engine_note_motion(engine);
+
+    /* Reading the rates here must not spoil those at the end. */
+    engine->rates = engine->visit_rates;
+    return engine_project(engine);
+}
+
+void engine_return(Engine *engine)
+{
+    if (!engine->holds_rank)
+        return;
+    move_to(engine, engine->step_end, engine->end_state);
+    engine->rates = engine->own_rates;
+    engine->holds_rank = false;
+    engine->knows |= engine->knew_rates ? KNOWS_RATES : 0;
+}
+
+static Fault cut_at_crossing(Engine *engine)
+{
+    engine->knew_rates = engine->knows & KNOWS_RATES;
+    engine->holds_rank = true;
+    PASS_ON(crossing_find(engine));
+    if (!engine->is_at_crossing) {
+        engine_return(engine);
+        return FAULT_NONE;
+    }
+    PASS_ON(engine->path.state_at(engine->path.context, engine->step_end, engine->state));
+    *engine->time = engine->step_end;
+
+    /* The new modes are read before projection, which could carry a switch back across its zero. */
+    engine_note_motion(engine);
+    PASS_ON(engine->system->modes_read_solution ? engine_need_solution(engine) : engine_need_modes(engine));
+    if (engine->system->has_modes)
+        engine_run(engine, KERNEL_MODES, engine->crossed_modes);
+    return step_land(engine);
+}
+
+Fault step_close(Engine *engine)
+{
+    if (engine->system->has_watchers)
+        PASS_ON(cut_at_crossing(engine));
+    engine->counters.steps++;
+    engine_update_settings(engine);
+    engine_measure_drift(engine);
+    return FAULT_NONE;
+}
+
+static Fault take_fixed_step(Engine *engine, double end)
+{
+    static const double nodes[4] = {0, 0.5, 0.5, 1};
+    double *const *rates = engine->stepper.rates;
+    const double *start = engine->stepper.start;
+    double h = engine->step_length = end - engine->step_start;
+    engine->holds_rank = engine->is_fixed_step = true;
+    engine->path = (Path){step_interpolate, engine};
+    for (int stage = 1; stage < 4; stage++) {
+        for (int i = 0; i < engine->state_size; i++)
+            engine->state[i] = start[i] + nodes[stage] * h * rates[stage - 1][i];
+        *engine->time = stage == 3 ? end : engine->step_start + nodes[stage] * h;
+        PASS_ON(engine_stage(engine, rates[stage]));
+    }
+    for (int i = 0; i < engine->state_size; i++)
+        engine->state[i] = start[i] + h / 6 * (rates[0][i] + 2 * (rates[1][i] + rates[2][i]) + rates[3][i]);
+    int bad = first_not_finite(engine->state, engine->state_size);
+    if (bad >= 0)
+        return engine_fail(engine, FAULT_NOT_FINITE, bad);
+    if (engine->system->row_count)
+        scales_update(engine);
+    PASS_ON(step_land(engine));
+    return step_close(engine);
+}
+
+Fault engine_fixed_step(Engine *engine, double to)
+{
+    double end = to;
+    PASS_ON(step_open(engine, to, &end));
+    Fault fault = take_fixed_step(engine, end);
+    if (fault)
+        step_undo(engine);
+    return fault;
+}
+
+Fault engine_advance(Engine *engine, double to, bool by_fixed_step)
+{
+    engine->is_stopped = false;
+    PASS_ON(engine_settle(engine));
+    while (*engine->time < to && !engine->is_stopped) {
+        PASS_ON(by_fixed_step ? engine_fixed_step(engine, to) : engine_adaptive_step(engine, to));
+        PASS_ON(engine_settle(engine));
+    }
+    return FAULT_NONE;
+}

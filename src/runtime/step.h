@@ -1,0 +1,36 @@
+/* Steps in time. A step ends on the constraints, at its full length or at the first crossing in it.
+ *
+ * The engine must be settled before each (events.h). After a fault it is back at the start of the step. */
+#ifndef RUNTIME_STEP_H
+#define RUNTIME_STEP_H
+
+#include "runtime/engine.h"
+
+/* One accepted DOP853 step, which goes no further than `to` or the next periodic event. */
+Fault engine_adaptive_step(Engine *engine, double to);
+
+/* One classical Runge-Kutta step to `to`, or to the next periodic event. */
+Fault engine_fixed_step(Engine *engine, double to);
+
+/* Settles and steps until `to` or a `stop`. */
+Fault engine_advance(Engine *engine, double to, bool by_fixed_step);
+
+/* Moves to a time within the last step, to read results there; engine_return goes back to its end. */
+Fault engine_visit(Engine *engine, double time);
+void engine_return(Engine *engine);
+
+/* For every kind of step, also one taken by an outside integrator. step_open keeps the start, and gives the latest
+ * time at which the step may end. With the new state and time in the engine and `path` set, step_land projects it
+ * and step_close looks for crossings. step_undo goes back to the start. */
+Fault step_open(Engine *engine, double to, double *latest);
+Fault step_land(Engine *engine);
+Fault step_close(Engine *engine);
+void step_undo(Engine *engine);
+
+/* The Path of the engine's own steps; its context is the engine. */
+Fault step_interpolate(void *context, double time, double *state);
+
+/* Undoes the step, and blames what changes fastest at its start. */
+Fault step_give_up(Engine *engine, Fault fault);
+
+#endif

@@ -1,0 +1,96 @@
+/* What the runtime knows of a model, beside its kernels: plain numbers that never change. */
+#ifndef RUNTIME_SYSTEM_H
+#define RUNTIME_SYSTEM_H
+
+#include <stdbool.h>
+
+enum { SYSTEM_INPUT_ORDERS = 4 };
+
+/* Each kernel reads the engine's variables. Its results, in order: */
+typedef enum KernelRole {
+    KERNEL_PARAMETERS, /* the definition of each parameter */
+    KERNEL_SIGNALS,    /* the definition of each input, and its rates */
+    KERNEL_MODES,      /* the value that each switch has now */
+    KERNEL_WATCH,      /* for each switch, then each event: what turns positive as it is due */
+    KERNEL_EVENTS,     /* each event's guard, the rate of its trigger and its period; then each action's value */
+    KERNEL_RESIDUALS,  /* each row's position residual; each row's speed residual */
+    KERNEL_OUTPUTS,
+
+    /* The general solve needs these. */
+    KERNEL_TERMS,       /* M's entries; the sizes of its diagonal; F; then, for the rows of A and T together: their
+                         * entries, the entries' sizes, their targets and the targets' sizes; then the sizes of
+                         * KERNEL_RESIDUALS' results */
+    KERNEL_CLIP,        /* the control for each speed, from the demand */
+    KERNEL_NONIDEAL,    /* C for each speed, from the reaction and the multipliers */
+    KERNEL_STATE_RATES, /* from the solution */
+    KERNEL_ROLES
+} KernelRole;
+
+enum { EVENT_GUARD, EVENT_TRIGGER_RATE, EVENT_PERIOD, EVENT_RESULTS };
+
+/* The kernels of one unrolled solve. The rates are those of the positions, the speeds and the states. */
+typedef enum PlanRole {
+    PLAN_RATES,         /* the rates; the condition */
+    PLAN_CHECKED_RATES, /* the rates; the condition; the mismatch. Absent when no row can mismatch */
+    PLAN_SOLUTION,      /* the variables from the accelerations to the non-ideal forces; the condition; the mismatch */
+    PLAN_POSITIONS,     /* a projection: the correction by speed; the condition. Absent when it has no row */
+    PLAN_SPEEDS,        /* the same */
+    PLAN_ROLES
+} PlanRole;
+
+typedef enum RowLevel { ROW_ON_POSITIONS, ROW_ON_SPEEDS, ROW_ON_ACCELERATIONS } RowLevel;
+
+typedef struct SystemRow {
+    int constraint;
+    RowLevel level;
+} SystemRow;
+
+typedef struct SystemEntry {
+    int row, column;
+} SystemEntry;
+
+typedef struct SystemSpeed {
+    int position; /* the one it moves; for an attitude, the first of its four */
+    int axis;     /* 0, 1 or 2 for an attitude; otherwise -1 */
+    bool is_actuated;
+} SystemSpeed;
+
+typedef enum Deed { DO_ENABLE, DO_DISABLE, DO_BOUNCE, DO_ASSIGN, DO_STOP } Deed;
+
+typedef struct SystemAction {
+    Deed deed;
+    int target; /* a constraint, or the place of a variable */
+} SystemAction;
+
+typedef struct SystemEvent {
+    bool is_periodic, is_strict, reads_solution, reads_reaction;
+    int first_action, action_count;
+} SystemEvent;
+
+typedef struct SystemSwitch {
+    bool is_watched; /* the motion depends on it */
+    bool reads_solution;
+} SystemSwitch;
+
+typedef struct System {
+    int parameter_count, position_count, speed_count, state_count, input_count, auxiliary_count, output_count;
+    int row_count, track_row_count, constraint_count, switch_count, event_count, action_count;
+
+    const SystemSpeed *speeds;
+    const SystemRow *rows; /* of A, then of T */
+    const SystemSwitch *switches;
+    const SystemEvent *events;
+    const SystemAction *actions;
+
+    int signal_passes; /* more than 1 when an input is defined from another */
+    bool has_attitude, has_nonideal, has_modes, has_watchers;
+    bool rows_read_modes, modes_read_solution, watchers_read_solution, events_read_solution, outputs_read_solution;
+} System;
+
+/* Where the entries of KERNEL_TERMS belong. */
+typedef struct TermPattern {
+    int mass_count, entry_count;
+    const SystemEntry *mass, *entries;
+} TermPattern;
+
+#endif
