@@ -156,15 +156,13 @@ static void place_carried(Writer *writer, const int *body, int count)
     }
 }
 
-pf_status tape_build(Tape *tape, const KernelSpec *spec, Arena *scratch, Arena *lasting, pf_error *error)
+static bool write_tape(Tape *tape, const KernelSpec *spec, Arena *brief, Arena *scratch, Arena *lasting)
 {
-    *tape = (Tape){.lanes = spec->lanes};
-    TRY(graph_status(spec->graph, (Place){0}, error));
     Flow flow;
     int count = 0;
-    if (!flow_from_graph(&flow, spec, scratch))
-        return FAIL_NO_MEMORY(error);
-    const int *order = flow_schedule(&flow, scratch, &count);
+    if (!flow_from_graph(&flow, spec, brief))
+        return false;
+    const int *order = flow_schedule(&flow, brief, &count);
 
     /* A call takes at most two stores, a batch and a read; a step of the prologue, a store there and a read here. */
     Census census = take_census(&flow, &tape->operations);
@@ -174,9 +172,9 @@ pf_status tape_build(Tape *tape, const KernelSpec *spec, Arena *scratch, Arena *
     tape->constants = NEW(scratch, double, census.constants);
     tape->batches = NEW(lasting, Batch, census.calls);
     tape->calls = NEW(lasting, Call, census.calls);
-    Writer writer = {.tape = tape, .graph = spec->graph, .flow = &flow, .where = NEW(scratch, Whereabouts, flow.count)};
-    if (!order || scratch->failed || lasting->failed)
-        return FAIL_NO_MEMORY(error);
+    Writer writer = {.tape = tape, .graph = spec->graph, .flow = &flow, .where = NEW(brief, Whereabouts, flow.count)};
+    if (!order || brief->failed || scratch->failed || lasting->failed)
+        return false;
 
     tape->cell_count = census.constants;
     if (census.fixed) {
@@ -186,7 +184,19 @@ pf_status tape_build(Tape *tape, const KernelSpec *spec, Arena *scratch, Arena *
             writer.where[i].position = 0;
     }
     write_program(&writer, &tape->body, order + census.fixed, count - census.fixed);
-    return PF_OK;
+    return true;
+}
+
+pf_status tape_build(Tape *tape, const KernelSpec *spec, Arena *scratch, Arena *lasting, pf_error *error)
+{
+    *tape = (Tape){.lanes = spec->lanes};
+    TRY(graph_status(spec->graph, (Place){0}, error));
+
+    /* The flow is freed here, so that the back end reuses its pages: fresh ones cost more than the work on them. */
+    Arena brief = {0};
+    bool written = write_tape(tape, spec, &brief, scratch, lasting);
+    arena_free(&brief);
+    return written ? PF_OK : FAIL_NO_MEMORY(error);
 }
 
 double *tape_new_memory(const Tape *tape, int cell_count, Arena *arena)

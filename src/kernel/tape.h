@@ -62,6 +62,7 @@ static inline int step_operand(const Step *step, int k)
     return step->operands[k] & -(k < step->arity);
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares k. */
 #define EACH_OPERAND(k) _Pragma("GCC unroll 3") for (int k = 0; k < 3; k++)
 
 static inline bool step_is_leaf(const Step *step)

@@ -104,7 +104,7 @@ static inline void put_vector(Assembler *assembler, unsigned opcode, unsigned ta
     unsigned wide = assembler->wide;
     bool scalar = !wide && (opcode & (SCALAR_BY_PREFIX | SCALAR_IS_NEXT));
     unsigned prefix = scalar && (opcode & SCALAR_BY_PREFIX) ? 3 : 1;
-    uint64_t code = (opcode & 0xff) + (scalar && (opcode & SCALAR_IS_NEXT));
+    unsigned code = (opcode & 0xff) + (scalar && (opcode & SCALAR_IS_NEXT));
     unsigned map = opcode >> 8 & 3;
     bool in_memory = operand.base != NO_POINTER;
     unsigned last = in_memory ? operand.base : (unsigned)operand.number;
@@ -116,9 +116,9 @@ static inline void put_vector(Assembler *assembler, unsigned opcode, unsigned ta
                     fits_byte(operand.number >> shift) && (operand.number & ((1 << shift) - 1)) == 0;
     if ((target | source | last) >= 16 || shortens || (opcode & EVEX_ONLY)) {
         unsigned masking = opcode & MASKED ? 0x80 | MASK_K1 : opcode == X86_BLEND_MASKED ? MASK_K1 : 0;
-        uint64_t tail = masking | wide << 5 | (~source & 16) >> 1;
-        put_bytes(assembler, 0x62 | (extension | (~target & 16)) << 8 | (middle | 0x84) << 16 | tail << 24 | code << 32,
-                  5);
+        unsigned tail = masking | wide << 5 | (~source & 16) >> 1;
+        put_bytes(assembler, 0x62 | (extension | (~target & 16)) << 8 | (middle | 0x84) << 16 | tail << 24, 4);
+        put_byte(assembler, code);
         put_operands(assembler, (int)target, operand, shift);
         return;
     }

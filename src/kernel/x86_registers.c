@@ -150,7 +150,7 @@ int registers_take(Registers *registers)
 
 void registers_hold(Registers *registers, int value, int number)
 {
-    registers->values[value].held_in = (int8_t)number;
+    registers->values[value].held_in = (int16_t)number;
     registers->holder[number] = value;
     rank(registers, number, registers->values[value].next_use);
     registers->free &= ~(1U << number);
@@ -159,13 +159,14 @@ void registers_hold(Registers *registers, int value, int number)
 int registers_load(Registers *registers, int value)
 {
     const Value *where = &registers->values[value];
-    if (where->held_in == NO_REGISTER) {
-        int number = registers_take(registers);
+    int number = where->held_in;
+    if (number == NO_REGISTER) {
+        number = registers_take(registers);
         put_vector(&registers->code, X86_LOAD, number, 0, registers_locate(registers, value));
         registers_hold(registers, value, number);
     }
-    registers->pinned |= 1U << where->held_in;
-    return where->held_in;
+    registers->pinned |= 1U << number;
+    return number;
 }
 
 void registers_expect(Registers *registers, int value, int next_use)

@@ -14,7 +14,7 @@ typedef struct Value {
     int next_use; /* 0 when there is none */
     int index;    /* in its area */
     uint8_t area;
-    int8_t held_in;
+    int16_t held_in;
 } Value;
 
 typedef uint32_t RegisterSet;
