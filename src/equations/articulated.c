@@ -14,6 +14,7 @@
 typedef struct Pivot {
     int link;
     Expr value, inverse;
+    Expr size;           /* of the terms that it is summed from; zero when it cannot vanish */
     Spatial multipliers; /* l, with zero for its own component */
 } Pivot;
 
@@ -49,6 +50,17 @@ static void eliminate(Graph *graph, SpatialInertia *inertia, int s, Pivot *pivot
         inertia->at[i][s] = inertia->at[s][i] = EXPR_ZERO;
 }
 
+/* What the links beyond bring may have cancelled already, so their own inertias count too. */
+static Expr pivot_size(Graph *graph, const TreeLink *link, const SpatialInertia *inertia, int s)
+{
+    int first = s >= LINEAR ? LINEAR : ANGULAR;
+    double scale = s >= LINEAR ? link->mass_scale : link->moment_scale;
+    Expr size = expr_constant(graph, scale > 0 ? scale : 1);
+    for (int i = first; i < first + 3; i++)
+        size = expr_add(graph, size, expr_unary(graph, OP_ABS, inertia->at[i][i]));
+    return size;
+}
+
 Articulated *articulated_factor(Graph *graph, const Mechanism *mechanism, const Tree *tree, Arena *arena)
 {
     int speed_end = tree->first_speed + tree->speed_count;
@@ -67,9 +79,12 @@ Articulated *articulated_factor(Graph *graph, const Mechanism *mechanism, const 
         return NULL;
     for (int i = tree->link_count - 1; i >= 0; i--) {
         const Joint *joint = &parts.joints[i];
+        const SpatialInertia whole = inertias[i];
         for (int k = 0; k < joint->speed_count; k++) {
             Pivot *pivot = &parts.pivots[joint->first_speed + k];
             pivot->link = i;
+            if (joint->link->may_be_singular)
+                pivot->size = pivot_size(graph, joint->link, &whole, joint_component(joint, k));
             eliminate(graph, &inertias[i], joint_component(joint, k), pivot);
         }
         if (joint->link->parent != TREE_WORLD)
@@ -198,13 +213,11 @@ Expr articulated_condition(Articulated *factor)
 {
     Graph *graph = factor->graph;
     Expr sum = EXPR_ZERO;
-    for (int i = 0; i < factor->tree->link_count; i++) {
-        const Joint *joint = &factor->joints[i];
-        for (int k = 0; joint->link->may_be_singular && k < joint->speed_count; k++) {
-            double size = joint_component(joint, k) >= LINEAR ? joint->link->mass_scale : joint->link->moment_scale;
-            Expr positive = expr_binary(graph, OP_MAX, EXPR_ZERO, factor->pivots[joint->first_speed + k].value);
-            sum = expr_add(graph, sum, expr_div(graph, expr_constant(graph, size > 0 ? size : 1), positive));
-        }
+    for (int i = 0; i < factor->tree->speed_count; i++) {
+        const Pivot *pivot = &factor->pivots[factor->tree->first_speed + i];
+        if (pivot->size != EXPR_ZERO)
+            sum =
+                expr_add(graph, sum, expr_div(graph, pivot->size, expr_binary(graph, OP_MAX, EXPR_ZERO, pivot->value)));
     }
     return sum;
 }

@@ -93,9 +93,14 @@ static Spatial inertial_force(Graph *graph, const RigidInertia *inertia, const L
         int j = (i + 1) % 3;
         int k = (i + 2) % 3;
         Expr moment = EXPR_ZERO;
+        bool is_symmetric = motion->W.at[k][j] == motion->W.at[j][k];
+        if (is_symmetric)
+            moment = expr_mul(graph, motion->W.at[k][j], expr_sub(graph, J.at[j][j], J.at[k][k]));
         for (int l = 0; l < 3; l++) {
-            moment = expr_add_product(graph, moment, motion->W.at[k][l], J.at[l][j]);
-            moment = expr_sub_product(graph, moment, motion->W.at[j][l], J.at[l][k]);
+            if (l != j || !is_symmetric)
+                moment = expr_add_product(graph, moment, motion->W.at[k][l], J.at[l][j]);
+            if (l != k || !is_symmetric)
+                moment = expr_sub_product(graph, moment, motion->W.at[j][l], J.at[l][k]);
         }
         force.angular.at[i] = moment;
     }
