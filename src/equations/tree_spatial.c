@@ -116,21 +116,30 @@ Spatial motion_to_link(Graph *graph, const Joint *joint, Spatial motion)
     return motion;
 }
 
-Spatial force_to_parent(Graph *graph, const Joint *joint, Spatial force)
+/* sum + (a b + c d) as (sum + a b) + c d: two fused operations for three, if nothing else reads the term. */
+static Expr add_fused(Graph *graph, Expr sum, Expr term)
+{
+    bool negative = graph->nodes[term].op == OP_NEG;
+    Node node = graph->nodes[negative ? graph->nodes[term].a : term];
+    if (sum == EXPR_ZERO || (node.op != OP_ADD && node.op != OP_SUB) || graph->nodes[node.a].op != OP_MUL ||
+        graph->nodes[node.b].op != OP_MUL)
+        return expr_add(graph, sum, term);
+    sum = expr_binary(graph, negative ? OP_SUB : OP_ADD, sum, node.a);
+    return expr_binary(graph, negative == (node.op == OP_SUB) ? OP_ADD : OP_SUB, sum, node.b);
+}
+
+void add_force_to_parent(Graph *graph, const Joint *joint, Spatial force, Spatial *sum)
 {
     joint_from_link_axes(graph, joint, force.angular.at);
     joint_from_link_axes(graph, joint, force.linear.at);
     force.angular = vector_from_joint(graph, joint, add_cross(graph, force.angular, joint->travel, force.linear));
     force.linear = vector_from_joint(graph, joint, force.linear);
-    force.angular = add_cross(graph, force.angular, joint->shift, force.linear);
-    return force;
-}
-
-void add_force_to_parent(Graph *graph, const Joint *joint, Spatial force, Spatial *sum)
-{
-    force = force_to_parent(graph, joint, force);
-    for (int i = 0; i < 6; i++)
-        sum->at[i] = expr_add(graph, sum->at[i], force.at[i]);
+    for (int i = 0; i < 3; i++) {
+        bool has_arm = joint->shift.at[(i + 1) % 3] != EXPR_ZERO || joint->shift.at[(i + 2) % 3] != EXPR_ZERO;
+        sum->angular.at[i] = add_fused(graph, sum->angular.at[i], force.angular.at[i]);
+        sum->linear.at[i] = (has_arm ? expr_add : add_fused)(graph, sum->linear.at[i], force.linear.at[i]);
+    }
+    sum->angular = add_cross(graph, sum->angular, joint->shift, force.linear);
 }
 
 static void set_entry(SpatialInertia *inertia, int i, int j, Expr value)
@@ -235,6 +244,22 @@ static void rotate_inertia(Graph *graph, SpatialInertia *inertia, Mat3 rotation)
     }
 }
 
+static void add_inertia(Graph *graph, SpatialInertia *sum, const SpatialInertia *part)
+{
+    for (int i = 0; i < 6; i++)
+        for (int j = 0; j <= i; j++)
+            set_entry(sum, i, j, add_fused(graph, sum->at[i][j], part->at[i][j]));
+}
+
+static bool is_constant(const Graph *graph, const SpatialInertia *inertia)
+{
+    for (int i = 0; i < 6; i++)
+        for (int j = 0; j <= i; j++)
+            if (!expr_is_constant(graph, inertia->at[i][j]))
+                return false;
+    return true;
+}
+
 void add_inertia_to_parent(Graph *graph, const Joint *joint, SpatialInertia inertia, SpatialInertia *sum)
 {
     if (is_free(joint))
@@ -242,10 +267,16 @@ void add_inertia_to_parent(Graph *graph, const Joint *joint, SpatialInertia iner
     shift_inertia(graph, &inertia, joint->travel);
     for (int n = 2; n >= 0; n--)
         turn_inertia(graph, &inertia, joint->turns[n]);
-    shift_inertia(graph, &inertia, joint->shift);
-    for (int i = 0; i < 6; i++)
-        for (int j = 0; j <= i; j++)
-            set_entry(sum, i, j, expr_add(graph, sum->at[i][j], inertia.at[i][j]));
+
+    /* Constants are cheapest before the shift: they fill the joint's empty row, where a product needs an addend. */
+    if (is_constant(graph, sum)) {
+        shift_inertia(graph, sum, vec3_sub(graph, (Vec3){{EXPR_ZERO}}, joint->shift));
+        add_inertia(graph, sum, &inertia);
+        shift_inertia(graph, sum, joint->shift);
+    } else {
+        shift_inertia(graph, &inertia, joint->shift);
+        add_inertia(graph, sum, &inertia);
+    }
 }
 
 /*   [  I     h x ]

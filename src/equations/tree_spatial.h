@@ -51,7 +51,6 @@ Vec3 vector_to_joint(Graph *graph, const Joint *joint, Vec3 vector);
 Vec3 add_cross(Graph *graph, Vec3 sum, Vec3 a, Vec3 b);
 
 Spatial motion_to_link(Graph *graph, const Joint *joint, Spatial motion);
-Spatial force_to_parent(Graph *graph, const Joint *joint, Spatial force);
 void add_force_to_parent(Graph *graph, const Joint *joint, Spatial force, Spatial *sum);
 void add_inertia_to_parent(Graph *graph, const Joint *joint, SpatialInertia inertia, SpatialInertia *sum);
 

@@ -45,7 +45,9 @@ static SparseRow mass_row(Graph *graph, const Joint *joints, const Joint *joint,
         }
         if (joint->link->parent == TREE_WORLD)
             return (SparseRow){room - first, columns + first, values + first};
-        force = force_to_parent(graph, joint, force);
+        Spatial in_parent = {0};
+        add_force_to_parent(graph, joint, force, &in_parent);
+        force = in_parent;
     }
 }
 
