@@ -178,9 +178,9 @@ static inline void run_spec(KernelSpec spec, const double *variables, double *re
 /* The ways to run a kernel. The last two are what lesser processors get, and only the last gives other bits. */
 typedef enum Form { INTERPRETED, FASTEST, WITHOUT_AVX512, WITHOUT_FMA, FORMS } Form;
 
-static inline void run_form(const Sample *sample, Form form, int lanes, const double *variables, double *results)
+static inline void run_spec_as(KernelSpec spec, Form form, const double *variables, double *results)
 {
-    KernelSpec spec = sample_spec(sample, form == INTERPRETED ? PF_PORTABLE : fastest_backend(), lanes);
+    spec.backend = form == INTERPRETED ? PF_PORTABLE : fastest_backend();
     if (form < WITHOUT_AVX512 || (form == WITHOUT_AVX512 && spec.backend != PF_NATIVE)) {
         run_spec(spec, variables, results);
         return;
@@ -196,6 +196,11 @@ static inline void run_form(const Sample *sample, Form form, int lanes, const do
     run_twice(call, &spec, variables, results);
     pages_free(&pages);
     arena_free(&arena);
+}
+
+static inline void run_form(const Sample *sample, Form form, int lanes, const double *variables, double *results)
+{
+    run_spec_as(sample_spec(sample, PF_PORTABLE, lanes), form, variables, results);
 }
 
 /* NaNs are all alike; zeros are not. */

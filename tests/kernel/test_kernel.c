@@ -117,6 +117,33 @@ static void work_on_parameters_is_left_to_the_prologue(void **state)
     graph_free(graph);
 }
 
+/* Variables, constants, sines and results all run past the reach of every base register. */
+static void long_arrays_are_addressed_rightly(void **state)
+{
+    (void)state;
+    enum { COUNT = 701, STRIDE = 97 };
+    static Expr exprs[COUNT];
+    static double x[COUNT * KERNEL_LANES], y[COUNT * KERNEL_LANES];
+    Sample sample;
+    sample_init(&sample, 0);
+    Graph *graph = &sample.graph;
+    sample.layout = (Layout){.count[VAR_POSITION] = COUNT, .total = COUNT};
+    for (int i = 0; i < COUNT; i++)
+        exprs[i] = expr_add_product(graph, expr_constant(graph, i), expr_unary(graph, OP_COS, position(&sample, i)),
+                                    position(&sample, i * STRIDE % COUNT));
+    for (int i = 0; i < COUNT * KERNEL_LANES; i++)
+        x[i] = draw_number(&sample.seed);
+    for (int way = 0; way < 2 * FORMS; way++) {
+        int lanes = way % 2 ? KERNEL_LANES : 1;
+        run_spec_as((KernelSpec){graph, &sample.layout, exprs, COUNT, .lanes = lanes}, way / 2, x, y);
+        for (int i = 0; i < COUNT; i++)
+            for (int lane = 0; lane < lanes; lane++)
+                assert_near(y[i * lanes + lane], i + cos(x[i * lanes + lane]) * x[i * STRIDE % COUNT * lanes + lane],
+                            1e-15);
+    }
+    graph_free(graph);
+}
+
 /* The map x -> x/2 + y has the fixed point 2 y. */
 static void a_chain_of_a_million_operations_runs(void **state)
 {
@@ -219,6 +246,7 @@ int main(void)
         cmocka_unit_test(each_operation_keeps_its_definition_at_special_values),
         cmocka_unit_test(results_may_be_constants_variables_repeats_or_none),
         cmocka_unit_test(work_on_parameters_is_left_to_the_prologue),
+        cmocka_unit_test(long_arrays_are_addressed_rightly),
         cmocka_unit_test(a_chain_of_a_million_operations_runs),
         cmocka_unit_test(a_failed_graph_is_an_error),
 #if HOST_X86 && defined(__linux__)
