@@ -34,11 +34,8 @@ static uint64_t power_of_five(int exponent)
 /* Each x becomes floor(x 5^fives / 2^shift), which fits 64 bits. */
 static void scale(uint64_t x[3], int fives, int shift)
 {
-    uint64_t limbs[3][MAX_LIMBS];
-    int count = 1;
-    for (int i = 0; i < 3; i++)
-        limbs[i][0] = x[i];
-    for (; fives > 0; fives -= FIVES_IN_A_LIMB, count++) {
+    uint64_t limbs[3][MAX_LIMBS] = {{x[0]}, {x[1]}, {x[2]}};
+    for (int count = 1; fives > 0; fives -= FIVES_IN_A_LIMB, count++) {
         uint64_t factor = power_of_five(fives < FIVES_IN_A_LIMB ? fives : FIVES_IN_A_LIMB);
         for (int i = 0; i < 3; i++) {
             Wide carry = 0;
@@ -50,8 +47,8 @@ static void scale(uint64_t x[3], int fives, int shift)
             limbs[i][count] = (uint64_t)carry;
         }
     }
-    for (int i = 0, j = shift / 64; i < 3; i++) {
-        Wide pair = (Wide)(j + 1 < count ? limbs[i][j + 1] : 0) << 64 | (j < count ? limbs[i][j] : 0);
+    for (int i = 0; i < 3; i++) {
+        Wide pair = (Wide)limbs[i][shift / 64 + 1] << 64 | limbs[i][shift / 64];
         x[i] = (uint64_t)(pair >> shift % 64);
     }
 }
