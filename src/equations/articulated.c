@@ -24,7 +24,7 @@ struct Articulated {
     const Tree *tree;
     Arena *arena;
     const Joint *joints;
-    Pivot *pivots; /* by the mechanism's speeds, as are `efforts` */
+    Pivot *pivots; /* by the tree's own speeds, as are `efforts` */
 
     /* Scratch of articulated_reduce, left cleared so that a call costs only what it touches. */
     Expr *efforts;
@@ -63,14 +63,13 @@ static Expr pivot_size(Graph *graph, const TreeLink *link, const SpatialInertia 
 
 Articulated *articulated_factor(Graph *graph, const Mechanism *mechanism, const Tree *tree, Arena *arena)
 {
-    int speed_end = tree->first_speed + tree->speed_count;
     Articulated parts = {graph,
                          mechanism,
                          tree,
                          arena,
                          tree_joints(graph, mechanism, tree, arena),
-                         NEW(arena, Pivot, speed_end),
-                         NEW(arena, Expr, speed_end),
+                         NEW(arena, Pivot, tree->speed_count),
+                         NEW(arena, Expr, tree->speed_count),
                          NEW(arena, Spatial, tree->link_count),
                          NEW(arena, bool, tree->link_count),
                          NEW(arena, int, tree->link_count)};
@@ -113,7 +112,7 @@ static void reduce_link(const Articulated *factor, int link, Spatial *forces, Ex
         add_force_to_parent(graph, joint, force, &forces[joint->link->parent]);
 }
 
-void articulated_expand(Articulated *factor, const Expr *reduced, Expr *accelerations)
+static void expand(Articulated *factor, const Expr *reduced, Expr *accelerations)
 {
     Graph *graph = factor->graph;
     Spatial *motions = NEW(factor->arena, Spatial, factor->tree->link_count);
@@ -135,22 +134,29 @@ void articulated_expand(Articulated *factor, const Expr *reduced, Expr *accelera
     }
 }
 
+void articulated_expand(Articulated *factor, const Expr *reduced, Expr *accelerations)
+{
+    expand(factor, reduced + factor->tree->first_speed, accelerations + factor->tree->first_speed);
+}
+
 void articulated_accelerations(Articulated *factor, const Expr *applied, Expr *accelerations)
 {
     Graph *graph = factor->graph;
     const Tree *tree = factor->tree;
-    int speed_end = tree->first_speed + tree->speed_count;
-    Expr *assumed = NEW(factor->arena, Expr, speed_end);
-    Expr *reduced = arena_copy(factor->arena, applied, (size_t)speed_end, sizeof *applied);
+    Expr *assumed = NEW(factor->arena, Expr, tree->speed_count);
+    Expr *reduced = arena_copy(factor->arena, applied + tree->first_speed, (size_t)tree->speed_count, sizeof *applied);
     Spatial *forces = tree_inertial_forces(graph, factor->mechanism, tree, factor->joints, factor->arena, assumed);
     if (!assumed || !reduced || !forces)
         return;
     for (int i = tree->link_count - 1; i >= 0; i--)
         reduce_link(factor, i, forces, reduced);
-    for (int speed = tree->first_speed; speed < speed_end; speed++)
+    for (int speed = 0; speed < tree->speed_count; speed++)
         reduced[speed] = expr_mul(graph, reduced[speed], factor->pivots[speed].inverse);
-    articulated_expand(factor, reduced, accelerations);
-    for (int speed = tree->first_speed; speed < speed_end; speed++)
+    accelerations += tree->first_speed;
+    expand(factor, reduced, accelerations);
+    if (factor->arena->failed)
+        return;
+    for (int speed = 0; speed < tree->speed_count; speed++)
         accelerations[speed] = expr_add(graph, accelerations[speed], assumed[speed]);
 }
 
@@ -165,8 +171,8 @@ static int list_paths(Articulated *factor, SparseRow force)
     const Tree *tree = factor->tree;
     int count = 0;
     for (int n = 0; n < force.count; n++) {
-        int speed = force.columns[n];
-        if (speed < tree->first_speed || speed >= tree->first_speed + tree->speed_count)
+        int speed = force.columns[n] - tree->first_speed;
+        if (speed < 0 || speed >= tree->speed_count)
             continue;
         factor->efforts[speed] = force.values[n];
         for (int link = factor->pivots[speed].link; link != TREE_WORLD && !factor->is_listed[link];
@@ -193,7 +199,7 @@ SparseRow articulated_reduce(Articulated *factor, SparseRow force)
         const Joint *joint = &factor->joints[link];
         for (int speed = joint->first_speed; speed < joint->first_speed + joint->speed_count; speed++) {
             if (factor->efforts[speed] != EXPR_ZERO && reduced.columns && reduced.values) {
-                reduced.columns[reduced.count] = speed;
+                reduced.columns[reduced.count] = factor->tree->first_speed + speed;
                 reduced.values[reduced.count++] = factor->efforts[speed];
             }
             factor->efforts[speed] = EXPR_ZERO;
@@ -206,7 +212,7 @@ SparseRow articulated_reduce(Articulated *factor, SparseRow force)
 
 Expr articulated_inverse_pivot(const Articulated *factor, int speed)
 {
-    return factor->pivots[speed].inverse;
+    return factor->pivots[speed - factor->tree->first_speed].inverse;
 }
 
 Expr articulated_condition(Articulated *factor)
@@ -214,7 +220,7 @@ Expr articulated_condition(Articulated *factor)
     Graph *graph = factor->graph;
     Expr sum = EXPR_ZERO;
     for (int i = 0; i < factor->tree->speed_count; i++) {
-        const Pivot *pivot = &factor->pivots[factor->tree->first_speed + i];
+        const Pivot *pivot = &factor->pivots[i];
         if (pivot->size != EXPR_ZERO)
             sum =
                 expr_add(graph, sum, expr_div(graph, pivot->size, expr_binary(graph, OP_MAX, EXPR_ZERO, pivot->value)));

@@ -30,18 +30,9 @@ static Vec3 add_applied(Graph *graph, Vec3 sum, Mat3 matrix, Vec3 r)
     return sum;
 }
 
-/* The joint's velocity: linear in the joint's axes, angular in the link's. */
-static Spatial joint_velocity(Graph *graph, const Joint *joint)
-{
-    Spatial velocity = {0};
-    for (int k = 0; k < joint->speed_count; k++)
-        velocity.at[joint_component(joint, k)] = expr_variable(graph, VAR_SPEED, joint->first_speed + k);
-    return velocity;
-}
-
 static LinkMotion link_motion(Graph *graph, const Joint *joint, const LinkMotion *parent, Expr *assumed)
 {
-    Spatial velocity = joint_velocity(graph, joint);
+    Spatial velocity = joint->velocity;
     LinkMotion link = {.w = vector_to_joint(graph, joint, parent->w),
                        .alpha = vector_to_joint(graph, joint, parent->alpha),
                        .a = vector_to_joint(graph, joint, add_applied(graph, parent->a, parent->W, joint->shift))};

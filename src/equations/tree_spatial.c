@@ -15,15 +15,17 @@ static void turn_pair(Graph *graph, Turn turn, Expr *x, Expr *y)
     *x = turned_x;
 }
 
-static Joint joint_of(Graph *graph, const Mechanism *mechanism, const TreeLink *link)
+static Joint joint_of(Graph *graph, const Mechanism *mechanism, const Tree *tree, const TreeLink *link)
 {
     const Coordinate *coordinates = &mechanism->coordinates.items[link->coordinate];
     Joint joint = {.link = link,
                    .shift = vec3_constant(graph, link->shift),
                    .turns = {constant_turn(graph, 2, link->heading), constant_turn(graph, 0, link->twist),
                              constant_turn(graph, 2, link->phase)},
-                   .first_speed = coordinates->speed,
+                   .first_speed = coordinates->speed - tree->first_speed,
                    .speed_count = link->kind == JOINT_FREE ? 6 : 1};
+    for (int k = 0; k < joint.speed_count; k++)
+        joint.velocity.at[joint_component(&joint, k)] = expr_variable(graph, VAR_SPEED, coordinates->speed + k);
     Expr q = expr_variable(graph, VAR_POSITION, coordinates->position);
     if (link->kind == JOINT_REVOLUTE) {
         /* By the sum of angles, so that the bodies' poses share this sine and cosine. */
@@ -44,7 +46,7 @@ Joint *tree_joints(Graph *graph, const Mechanism *mechanism, const Tree *tree, A
 {
     Joint *joints = NEW(arena, Joint, tree->link_count);
     for (int i = 0; joints && i < tree->link_count; i++)
-        joints[i] = joint_of(graph, mechanism, &tree->links[i]);
+        joints[i] = joint_of(graph, mechanism, tree, &tree->links[i]);
     return joints;
 }
 

@@ -29,9 +29,10 @@ typedef struct Joint {
     const TreeLink *link;
     Vec3 shift;
     Turn turns[3];
-    Vec3 travel;   /* of a prismatic or free joint */
-    Mat3 attitude; /* of a free joint */
-    int first_speed, speed_count;
+    Vec3 travel;                  /* of a prismatic or free joint */
+    Mat3 attitude;                /* of a free joint */
+    int first_speed, speed_count; /* counted from the tree's first */
+    Spatial velocity;             /* the speeds: linear in the joint's axes, angular in the link's */
 } Joint;
 
 /* One for each link. NULL when the arena fails. */

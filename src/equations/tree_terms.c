@@ -61,7 +61,10 @@ void tree_mass(Graph *graph, const Mechanism *mechanism, const Tree *tree, Arena
         const Joint *joint = &joints[i];
         for (int k = 0; k < joint->speed_count; k++) {
             int speed = joint->first_speed + k;
-            lower[speed] = mass_row(graph, joints, joint, unit_force(graph, joint, &composites[i], k), speed, arena);
+            SparseRow row = mass_row(graph, joints, joint, unit_force(graph, joint, &composites[i], k), speed, arena);
+            for (int n = 0; n < row.count; n++)
+                row.columns[n] += tree->first_speed;
+            lower[tree->first_speed + speed] = row;
         }
         if (joint->link->parent != TREE_WORLD)
             add_inertia_to_parent(graph, joint, composites[i], &composites[joint->link->parent]);
@@ -74,7 +77,7 @@ void tree_force(Graph *graph, const Mechanism *mechanism, const Tree *tree, Aren
     Spatial *forces = joints ? tree_inertial_forces(graph, mechanism, tree, joints, arena, NULL) : NULL;
     for (int i = tree->link_count - 1; forces && i >= 0; i--) {
         const Joint *joint = &joints[i];
-        project(graph, joint, forces[i], &force[joint->first_speed]);
+        project(graph, joint, forces[i], &force[tree->first_speed + joint->first_speed]);
         if (joint->link->parent != TREE_WORLD)
             add_force_to_parent(graph, joint, forces[i], &forces[joint->link->parent]);
     }

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 enum { MAX_COLUMNS = 100000, LONGEST_QUOTED = 60 };
@@ -31,6 +32,7 @@ typedef struct Decimals {
 struct CsvReader {
     Arena arena;
     LIST(Column) columns;
+    NameTable names;
     bool owns_file;
     bool has_read_row;
     int header_line;
@@ -70,7 +72,6 @@ static pf_status read_header(CsvReader *reader, pf_error *error)
     Span header;
     TRY(csv_find_header(records, &header, error));
     reader->header_line = records->line;
-    NameTable names = {0};
     int named = 0;
     for (Span cell; cell_next(&header, records->separator, true, &cell);) {
         int index = reader->columns.count;
@@ -83,10 +84,10 @@ static pf_status read_header(CsvReader *reader, pf_error *error)
         if (!*name)
             continue;
         named = index + 1;
-        int earlier = names_find(&names, name);
+        int earlier = names_find(&reader->names, name);
         if (earlier != NAME_ABSENT)
             reader->columns.items[earlier].is_repeated = reader->columns.items[index].is_repeated = true;
-        if (!names_put(&names, &reader->arena, name, index))
+        if (!names_put(&reader->names, &reader->arena, name, index))
             return FAIL_NO_MEMORY(error);
     }
     reader->columns.count = named;
@@ -139,6 +140,25 @@ int csv_column_count(const CsvReader *reader)
 const char *csv_column_name(const CsvReader *reader, int column)
 {
     return reader->columns.items[column].name;
+}
+
+pf_status csv_find_column(const CsvReader *reader, const char *name, int *column, pf_error *error)
+{
+    *column = names_find(&reader->names, name);
+    if (*column != NAME_ABSENT)
+        return PF_OK;
+    Listing names = {0};
+    size_t length = strlen(name);
+    for (int i = 0; i < reader->columns.count; i++) {
+        const char *other = reader->columns.items[i].name;
+        if (strncasecmp(other, name, length) == 0 && strchr(" ([", other[length]))
+            return FAIL_AT_LINE(error, reader->records.path, reader->header_line, 1,
+                                "no column is named '%s'; if '%s' is meant, write it as '%s', in the model's units",
+                                name, other, name);
+        listing_add(&names, other);
+    }
+    return FAIL_AT_LINE(error, reader->records.path, reader->header_line, 1,
+                        "no column is named '%s'; the header has %s", name, listing_text(&names));
 }
 
 int csv_line(const CsvReader *reader)
@@ -241,8 +261,8 @@ static pf_status not_a_number(const CsvReader *reader, const Column *column, pf_
     const char *hint = "";
     if (span_length(cell) == strlen(column->name) && memcmp(cell.start, column->name, span_length(cell)) == 0)
         hint = "; the header is repeated here";
-    else if (!reader->has_read_row)
-        hint = "; write numbers alone, and no row of units under the header";
+    else if (reader->numeric_width == 0)
+        hint = "; take out any row of units under the header";
     return FAIL_IN_ROW(reader, cell.start, error, "'%.*s' in column '%s' is not a finite number%s", quoted_length(cell),
                        cell.start, column->name, hint);
 }

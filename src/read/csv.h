@@ -13,10 +13,14 @@ void csv_close(CsvReader *reader);
 int csv_column_count(const CsvReader *reader);
 const char *csv_column_name(const CsvReader *reader, int column);
 
+/* By its exact name. The error for a missing one tells what the header has in its place. */
+pf_status csv_find_column(const CsvReader *reader, const char *name, int *column, pf_error *error);
+
 /* The line of the row last read; that of the header before the first. */
 int csv_line(const CsvReader *reader);
 
-/* Reads the listed columns of the next row; the others may hold anything. */
+/* Reads the listed columns of the next row; the others may hold anything. The end of the file is an
+ * error too, if no number showed whether one like 1,234 has decimals. */
 pf_status csv_next(CsvReader *reader, const int *columns, int count, double *values, bool *ended, pf_error *error);
 
 #endif

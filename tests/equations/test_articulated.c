@@ -314,6 +314,50 @@ static void massless_rings_and_a_massless_free_root_can_move(void **state)
                 true, check_accelerations, random);
 }
 
+/* The second of two equal robots in one state must move as the first, whose motion the tests above check. */
+static void a_second_tree_keeps_to_its_own_speeds(void **state)
+{
+    (void)state;
+    Robot robot;
+    Mechanism *mechanism = &robot.mechanism;
+    Graph *graph = &robot.graph;
+    assert_int_equal(robot_read(&robot, GIMBAL, (UrdfImport){0}), PF_OK);
+    assert_int_equal(read_urdf(mechanism->source, &(UrdfImport){.prefix = "b."}, mechanism, NULL), PF_OK);
+    mechanism->gravity = vec3_constant(graph, GRAVITY);
+    robot.layout = mechanism_layout(mechanism, graph, 0);
+    double *variables = NEW(&robot.arena, double, robot.layout.total);
+    robot.evaluator.variables = variables;
+    Expr applied[6];
+    for (int i = 0; i < 6; i++) {
+        variables[robot.layout.offset[VAR_POSITION] + i] = 0.4 + i % 3;
+        variables[robot.layout.offset[VAR_SPEED] + i] = 1.5 - i % 3;
+        applied[i] = expr_constant(graph, 1 + i % 3);
+    }
+
+    Expr results[4][6] = {{0}};
+    SparseRow lower[6] = {0};
+    for (int n = 0; n < 2; n++) {
+        const Tree *tree = &mechanism->trees.items[n];
+        Articulated *factor = articulated_factor(graph, mechanism, tree, &robot.arena);
+        articulated_accelerations(factor, applied, results[0]);
+        articulated_expand(factor, applied, results[1]);
+        tree_force(graph, mechanism, tree, &robot.arena, results[2]);
+        tree_mass(graph, mechanism, tree, &robot.arena, lower);
+        SparseRow reduced = articulated_reduce(factor, (SparseRow){6, (int[]){0, 1, 2, 3, 4, 5}, applied});
+        assert_int_equal(reduced.count, 3);
+        for (int k = 0; k < 3; k++) {
+            int speed = 3 * n + k;
+            assert_int_equal(reduced.columns[k], speed);
+            assert_int_equal(lower[speed].columns[lower[speed].count - 1], speed);
+            results[3][speed] = expr_mul(graph, reduced.values[k], articulated_inverse_pivot(factor, speed));
+        }
+    }
+    for (int n = 0; n < 4; n++)
+        for (int k = 0; k < 3; k++)
+            assert_near(robot_value(&robot, results[n][3 + k]), robot_value(&robot, results[n][k]), 100);
+    robot_close(&robot);
+}
+
 static double condition_at(const char *urdf, bool free_base, double second_position)
 {
     Robot robot;
@@ -379,6 +423,7 @@ int main(void)
         cmocka_unit_test(accelerations_satisfy_the_bodies_equations),
         cmocka_unit_test(the_factors_invert_the_mass_matrix),
         cmocka_unit_test(massless_rings_and_a_massless_free_root_can_move),
+        cmocka_unit_test(a_second_tree_keeps_to_its_own_speeds),
         cmocka_unit_test(the_condition_tells_when_a_motion_moves_no_inertia),
         cmocka_unit_test(a_chain_costs_in_proportion_to_its_length),
     };

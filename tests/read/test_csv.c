@@ -17,15 +17,6 @@ typedef struct Table {
     double values[MOST_ROWS][2]; /* the last rows wrap round */
 } Table;
 
-static int find_column(const CsvReader *reader, const char *name)
-{
-    for (int i = 0; i < csv_column_count(reader); i++)
-        if (strcmp(csv_column_name(reader, i), name) == 0)
-            return i;
-    fail_msg("no column '%s'; the first is '%s'", name, csv_column_name(reader, 0));
-    return 0;
-}
-
 static Table read_bytes(const char *bytes, size_t length, const char *first, const char *second)
 {
     char path[] = "/tmp/pfaff test XXXXXX";
@@ -38,7 +29,9 @@ static Table read_bytes(const char *bytes, size_t length, const char *first, con
     unlink(path);
     if (table.status != PF_OK)
         return table;
-    int columns[2] = {find_column(reader, first), find_column(reader, second)};
+    int columns[2] = {0};
+    for (int i = 0; i < 2 && table.status == PF_OK; i++)
+        table.status = csv_find_column(reader, i ? second : first, &columns[i], &table.error);
     for (bool ended = false; !ended && table.status == PF_OK; table.rows += !ended)
         table.status = csv_next(reader, columns, 2, table.values[table.rows % MOST_ROWS], &ended, &table.error);
     table.last_line = csv_line(reader);
@@ -116,6 +109,9 @@ static void what_is_ambiguous_or_broken_is_refused_with_its_line_and_cause(void 
         {"", 1, "empty"},
         {"0,1\n1,2\n", 1, "no header"},
         {"just words\n", 1, "no header"},
+        {"\nT,X'\n0,1\n", 2, "if 'T' is meant"},
+        {"t,x' [mm/s]\n0,1\n", 1, "if 'x' [mm/s]' is meant"},
+        {"t,x\n0,1\n", 1, "the header has 't' and 'x'"},
         {"t,x'\n0,5,1,5\n", 2, "decimal commas"},
         {"t,x',y\n0,1,2\n1,2\n", 3, "2 cells"},
         {"t,x'\r\n\r\n0,1\r\n1,\r\n", 4, "no value"},
