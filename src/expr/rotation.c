@@ -134,6 +134,16 @@ static void scaled_quaternion(Graph *graph, Mat3 matrix, Expr quaternion[4])
         quaternion[column] = expr_select(graph, is_negative, expr_neg(graph, quaternion[column]), quaternion[column]);
 }
 
+void rotation_quaternion(Graph *graph, Mat3 matrix, Expr quaternion[4])
+{
+    scaled_quaternion(graph, matrix, quaternion);
+    Expr square = EXPR_ZERO;
+    for (int i = 0; i < 4; i++)
+        square = expr_add_product(graph, square, quaternion[i], quaternion[i]);
+    for (int i = 0; i < 4; i++)
+        quaternion[i] = expr_div(graph, quaternion[i], expr_unary(graph, OP_SQRT, square));
+}
+
 static Expr series(Graph *graph, const double *coefficients, int count, Expr x)
 {
     Expr sum = EXPR_ZERO;

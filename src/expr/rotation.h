@@ -21,6 +21,9 @@ Rotation rotation_of_matrix(Graph *graph, Mat3 matrix);
 Rotation rotation_compose(Graph *graph, Rotation outer, Rotation inner);
 Rotation rotation_inverse(Graph *graph, Rotation rotation);
 
+/* The unit quaternion (w, x, y, z) with w >= 0. */
+void rotation_quaternion(Graph *graph, Mat3 matrix, Expr quaternion[4]);
+
 /* Axis times angle, with two smooth rates through the angle 0. */
 Vec3 rotation_vector(Graph *graph, Rotation rotation);
 
