@@ -3,6 +3,7 @@
  * processor looks only a few dozen operations ahead. */
 #include "kernel/flow.h"
 
+#include <limits.h>
 #include <string.h>
 
 /* Stages run in ascending order, three to a round: straight code, sines, other calls. */
@@ -10,7 +11,21 @@ enum { STAGE_STRAIGHT, STAGE_SINES, STAGE_CALLS, STAGES_IN_ROUND };
 
 /* A beat is the wait for one multiplication. Fuller beats, or moving a step further than the window, gain less than
  * the spills cost. The window fits the bits of a word. */
-enum { STEPS_IN_BEAT = 7, WINDOW_BEATS = 32, DIVISION_BEATS = 4 };
+enum { STEPS_IN_BEAT = 7, WINDOW_BEATS = 60, DIVISION_BEATS = 4 };
+
+/* A value that lies unused for this many steps has probably lost its register. In a short run, or with few such
+ * reads to a step, another order would not repay the time taken to find it. */
+enum { STEPS_TO_SPILL = 48, LEAST_RUN_TO_RETHINK = 1000 };
+static const double TOLERABLE_COLD_READS = 0.7;
+
+typedef struct Scheduler {
+    const Flow *flow;
+    Arena *arena;
+    uint8_t *marks; /* by step, as are the next two */
+    int *beats;
+    int *touched; /* when each was last written or read, by `clock` */
+    int clock;
+} Scheduler;
 
 static int larger(int a, int b)
 {
@@ -59,6 +74,73 @@ static int find_stages(const Flow *flow, int *rounds, int *stages)
     return (first_round[1] + last_round[1] + 1) * STAGES_IN_ROUND;
 }
 
+/* Lists a run depth first from the steps that it does not read itself, so that nothing is computed until it is needed.
+ * `marks` is 0 before and after. */
+static void order_by_demand(const Flow *flow, const int *run, int count, uint8_t *marks, int *order)
+{
+    enum { UNLISTED = 1, UNREAD = 2 };
+    for (int i = 0; i < count; i++) {
+        marks[run[i]] = UNLISTED | UNREAD;
+        EACH_OPERAND (k)
+            marks[step_operand(&flow->steps[run[i]], k)] &= UNLISTED;
+    }
+    int listed = 0;
+    for (int i = 0; i < count; i++) {
+        int top = count; /* the stack grows down from the end of `order` */
+        if (marks[run[i]] & UNREAD)
+            order[--top] = run[i];
+        while (top < count) {
+            int earliest = INT_MAX;
+            EACH_OPERAND (k) {
+                int operand = step_operand(&flow->steps[order[top]], k);
+                int candidate = marks[operand] ? operand : INT_MAX;
+                earliest = candidate < earliest ? candidate : earliest;
+            }
+            if (earliest < INT_MAX) {
+                order[--top] = earliest;
+            } else {
+                marks[order[top]] = 0;
+                order[listed++] = order[top++];
+            }
+        }
+    }
+}
+
+/* Counts the reads of values that were last touched long ago. */
+static int count_cold_reads(Scheduler *scheduler, const int *run, int count)
+{
+    const Flow *flow = scheduler->flow;
+    int *touched = scheduler->touched;
+    int cold = 0;
+    int now = scheduler->clock + STEPS_TO_SPILL;
+    for (int i = 0; i < count; i++) {
+        touched[run[i]] = touched[0] = ++now;
+        EACH_OPERAND (k) {
+            int operand = step_operand(&flow->steps[run[i]], k);
+            cold += now - touched[operand] > STEPS_TO_SPILL;
+            touched[operand] = now;
+        }
+    }
+    scheduler->clock = now;
+    return cold;
+}
+
+/* The order in which nodes were made suits a recursion along a tree. Equations that were built in passes, one matrix
+ * after another, do far better on demand. Takes whichever spills less. */
+static bool choose_order(Scheduler *scheduler, int *run, int count)
+{
+    int as_made = count_cold_reads(scheduler, run, count);
+    if (as_made < TOLERABLE_COLD_READS * count)
+        return true;
+    int *other = NEW(scheduler->arena, int, count);
+    if (!other)
+        return false;
+    order_by_demand(scheduler->flow, run, count, scheduler->marks, other);
+    if (count_cold_reads(scheduler, other, count) < as_made)
+        memcpy(run, other, count * sizeof *run);
+    return true;
+}
+
 static int beats_for(const Step *step)
 {
     return step->op == OP_DIV || step->op == OP_SQRT ? DIVISION_BEATS : 1;
@@ -92,15 +174,17 @@ static int find_beats(const Flow *flow, const int *run, int count, int *beats, i
 }
 
 /* Reorders one straight run. Results move up to the beat of their value. */
-static bool interleave(const Flow *flow, int *run, int count, int *beats, Arena *arena)
+static bool interleave(Scheduler *scheduler, int *run, int count)
 {
+    const Flow *flow = scheduler->flow;
+    int *beats = scheduler->beats;
     int most_beats = 1;
     for (int i = 0; i < count; i++) {
         beats[run[i]] = 0;
         most_beats += beats_for(&flow->steps[run[i]]);
     }
-    int *places = NEW(arena, int, most_beats);
-    const int *unsorted = arena_copy(arena, run, count, sizeof *run);
+    int *places = NEW(scheduler->arena, int, most_beats);
+    const int *unsorted = arena_copy(scheduler->arena, run, count, sizeof *run);
     if (!places || !unsorted)
         return false;
     int front = find_beats(flow, run, count, beats, places);
@@ -138,11 +222,17 @@ int *flow_schedule(const Flow *flow, Arena *arena, int *count)
         if (flow->steps[i].arity > 0)
             order[starts[stages[i]]++] = i;
 
-    int *beats = memset(stages, 0, flow->count * sizeof *stages);
+    Scheduler scheduler = {flow, arena, .marks = NEW(arena, uint8_t, flow->count),
+                           .beats = memset(stages, 0, flow->count * sizeof *stages),
+                           .touched = NEW(arena, int, *count < LEAST_RUN_TO_RETHINK ? 0 : flow->count)};
+    if (!scheduler.marks || !scheduler.touched)
+        return NULL;
     for (int stage = STAGE_STRAIGHT; stage < stage_count; stage += STAGES_IN_ROUND) {
         int first = stage ? starts[stage - 1] : 0;
-        if (starts[stage] - first > STEPS_IN_BEAT &&
-            !interleave(flow, &order[first], starts[stage] - first, beats, arena))
+        int length = starts[stage] - first;
+        if (length >= LEAST_RUN_TO_RETHINK && !choose_order(&scheduler, &order[first], length))
+            return NULL;
+        if (length > STEPS_IN_BEAT && !interleave(&scheduler, &order[first], length))
             return NULL;
     }
     return order;
