@@ -23,14 +23,16 @@ static bool jumps_with_accelerations(Graph *graph, Expr residual)
 }
 
 /*   e'' + kd e' + kp e  for positions,   e' + kd e  for speeds.   A constraint has no gains. */
-static RowEquation differentiate(const Mechanism *mechanism, const Row *row)
+static RowEquation differentiate(Identities *identities, const Row *row)
 {
+    const Mechanism *mechanism = identities->mechanism;
     Graph *graph = mechanism->graph;
+    Expr residual = without_what_cancels(identities, row->residual);
     if (row->level == LEVEL_ACCELERATION)
-        return (RowEquation){.acceleration = row->residual};
-    RowEquation equation = {.speed = row->residual};
+        return (RowEquation){.acceleration = residual};
+    RowEquation equation = {.speed = residual};
     if (row->level == LEVEL_POSITION)
-        equation = (RowEquation){.position = row->residual, .speed = expr_rate(graph, row->residual)};
+        equation = (RowEquation){.position = residual, .speed = expr_rate(graph, residual)};
     if (expr_uses(graph, equation.speed) & USES_SOLUTION)
         return equation;
     equation.acceleration = expr_rate(graph, equation.speed);
@@ -64,16 +66,17 @@ static pf_status check_row(const Mechanism *mechanism, const Row *row, const Row
     return PF_OK;
 }
 
-static pf_status derive_rows(const Mechanism *mechanism, const Row *rows, int count, RowEquation *equations,
-                             Arena *scratch, pf_error *error)
+static pf_status derive_rows(Identities *identities, const Row *rows, int count, RowEquation *equations, pf_error *error)
 {
+    const Mechanism *mechanism = identities->mechanism;
+    Arena *scratch = identities->arena;
     Graph *graph = mechanism->graph;
     Expr *speeds = NEW(scratch, Expr, count), *biases = NEW(scratch, Expr, count);
     SparseRow *slopes = NEW(scratch, SparseRow, count);
     if (!speeds || !biases || !slopes)
         return FAIL_NO_MEMORY(error);
     for (int i = 0; i < count; i++) {
-        equations[i] = differentiate(mechanism, &rows[i]);
+        equations[i] = differentiate(identities, &rows[i]);
         TRY(graph_status(graph, mechanism->constraints.items[rows[i].constraint].place, error));
         speeds[i] = is_read_from_speeds(graph, &rows[i]) ? equations[i].speed : EXPR_ZERO;
         biases[i] = equations[i].acceleration;
@@ -100,11 +103,12 @@ static pf_status derive_all(const Mechanism *mechanism, Equations *equations, Ar
     Graph *graph = mechanism->graph;
     for (int i = 0; i < mechanism->position_count; i++)
         equations->position_rates[i] = expr_rate(graph, expr_variable(graph, VAR_POSITION, i));
-    TRY(free_motion_derive(mechanism, equations->position_rates, equations->free_motion, error));
+    Identities identities = {.mechanism = mechanism, .arena = scratch};
+    TRY(free_motion_derive(&identities, equations->position_rates, equations->free_motion, error));
     TRY(graph_status(graph, (Place){0}, error));
-    TRY(derive_rows(mechanism, mechanism->rows.items, mechanism->rows.count, equations->rows, scratch, error));
-    return derive_rows(mechanism, mechanism->track_rows.items, mechanism->track_rows.count, equations->track_rows,
-                       scratch, error);
+    TRY(derive_rows(&identities, mechanism->rows.items, mechanism->rows.count, equations->rows, error));
+    TRY(derive_rows(&identities, mechanism->track_rows.items, mechanism->track_rows.count, equations->track_rows, error));
+    return arena_status(scratch, error);
 }
 
 pf_status equations_derive(const Mechanism *mechanism, Equations *equations, pf_error *error)

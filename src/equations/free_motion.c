@@ -28,21 +28,37 @@ static Expr gyroscopic_torque(Graph *graph, Mat3 inertia, Vec3 spin, int i)
     return expr_sub_product(graph, expr_mul(graph, w[j], along_k), w[k], along_j);
 }
 
-/* Newton and Euler:  m (v' - g)  through v,  and  I w' + w x I w  through w, in body axes. */
-static void add_body(FreeMotion *motion, Graph *graph, const Body *body, Vec3 gravity)
+/* Newton:  m (v' - g)  through v. */
+static void add_translation(FreeMotion *motion, Graph *graph, const Body *body, Vec3 gravity)
 {
-    if (body->mass != EXPR_ZERO) {
-        Vec3 velocity = vec3_rate(graph, body->center);
-        Vec3 momentum = vec3_scale(graph, body->mass, velocity);
-        Vec3 force = vec3_scale(graph, body->mass, vec3_sub(graph, vec3_rate(graph, velocity), gravity));
-        for (int i = 0; i < 3; i++)
-            add_term(motion, velocity.at[i], momentum.at[i], force.at[i]);
-    }
-    if (!memcmp(&body->inertia, &(Mat3){{{EXPR_ZERO}}}, sizeof(Mat3)))
+    if (body->mass == EXPR_ZERO)
         return;
-    Vec3 spin = body->rotation.spin;
-    Vec3 momentum = mat3_apply(graph, body->inertia, spin);
-    Vec3 torque = mat3_apply(graph, body->inertia, vec3_rate(graph, spin));
+    Vec3 velocity = vec3_rate(graph, body->center);
+    Vec3 momentum = vec3_scale(graph, body->mass, velocity);
+    Vec3 force = vec3_scale(graph, body->mass, vec3_sub(graph, vec3_rate(graph, velocity), gravity));
+    for (int i = 0; i < 3; i++)
+        add_term(motion, velocity.at[i], momentum.at[i], force.at[i]);
+}
+
+/* Euler:  I w' + w x I w  through w, in body axes. With a fixed I this is Lagrange's equation for w'I w/2, so an angle
+ * that the energy does not depend on, as a wheel's, may be taken as zero. */
+static void add_rotation(FreeMotion *motion, Identities *identities, const Body *body)
+{
+    Graph *graph = identities->mechanism->graph;
+    bool has_inertia = false, has_fixed_inertia = true;
+    for (int i = 0; i < 9; i++) {
+        has_inertia |= body->inertia.at[i / 3][i % 3] != EXPR_ZERO;
+        has_fixed_inertia &= is_fixed(graph, body->inertia.at[i / 3][i % 3]);
+    }
+    if (!has_inertia)
+        return;
+    Vec3 spin = body->rotation.spin, spin_rate = vec3_rate(graph, spin);
+    Expr energy = vec3_dot(graph, spin, mat3_apply(graph, body->inertia, spin));
+    if (has_fixed_inertia && (expr_uses(graph, energy) & USES(VAR_POSITION))) {
+        drop_idle_positions(identities, energy, spin.at, 3);
+        drop_idle_positions(identities, energy, spin_rate.at, 3);
+    }
+    Vec3 momentum = mat3_apply(graph, body->inertia, spin), torque = mat3_apply(graph, body->inertia, spin_rate);
     for (int i = 0; i < 3; i++)
         add_term(motion, spin.at[i], momentum.at[i],
                  expr_add(graph, torque.at[i], gyroscopic_torque(graph, body->inertia, spin, i)));
@@ -115,14 +131,17 @@ static pf_status check_states(const Mechanism *mechanism, Expr differentiated, A
     return PF_OK;
 }
 
-static pf_status derive_terms(FreeMotion *motion, const Mechanism *mechanism, Arena *scratch, pf_error *error)
+static pf_status derive_terms(FreeMotion *motion, Identities *identities, pf_error *error)
 {
+    const Mechanism *mechanism = identities->mechanism;
+    Arena *scratch = identities->arena;
     Graph *graph = mechanism->graph;
     for (int b = 0; b < mechanism->bodies.count; b++) {
         const Body *body = &mechanism->bodies.items[b];
         if (body->in_tree)
             continue;
-        add_body(motion, graph, body, mechanism->gravity);
+        add_translation(motion, graph, body, mechanism->gravity);
+        add_rotation(motion, identities, body);
         for (int i = 0; i < 3; i++) {
             TRY(check_states(mechanism, body->center.at[i], scratch, error));
             for (int j = 0; j < 3; j++)
@@ -143,21 +162,17 @@ static pf_status derive_terms(FreeMotion *motion, const Mechanism *mechanism, Ar
     return arena_status(scratch, error);
 }
 
-pf_status free_motion_derive(const Mechanism *mechanism, const Expr *position_rates, FreeMotion *motion,
-                             pf_error *error)
+pf_status free_motion_derive(Identities *identities, const Expr *position_rates, FreeMotion *motion, pf_error *error)
 {
+    const Mechanism *mechanism = identities->mechanism;
     size_t most = 6 * (size_t)mechanism->bodies.count + mechanism->speed_count + 2 * (size_t)mechanism->raw_mass.count;
     *motion = (FreeMotion){.flows = NEW(mechanism->arena, Expr, most),
                            .momenta = NEW(mechanism->arena, Expr, most),
                            .efforts = NEW(mechanism->arena, Expr, most),
                            .applied = NEW(mechanism->arena, Expr, mechanism->speed_count)};
     TRY(arena_status(mechanism->arena, error));
-
-    Arena scratch = {0};
-    derive_applied(motion, mechanism, position_rates, &scratch);
-    pf_status status = derive_terms(motion, mechanism, &scratch, error);
-    arena_free(&scratch);
-    return status;
+    derive_applied(motion, mechanism, position_rates, identities->arena);
+    return derive_terms(motion, identities, error);
 }
 
 bool free_motion_slopes(const FreeMotion *motion, Graph *graph, Arena *arena, const SparseRow *seeds, Slopes *slopes)

@@ -6,8 +6,8 @@
 #ifndef EQUATIONS_FREE_MOTION_H
 #define EQUATIONS_FREE_MOTION_H
 
+#include "equations/identities.h"
 #include "equations/sparse.h"
-#include "mechanism/mechanism.h"
 
 typedef struct FreeMotion {
     int count;
@@ -16,8 +16,8 @@ typedef struct FreeMotion {
     Expr *applied; /* by speed: loads, dissipation and dL/dq */
 } FreeMotion;
 
-pf_status free_motion_derive(const Mechanism *mechanism, const Expr *position_rates, FreeMotion *motion,
-                             pf_error *error);
+/* Its scratch memory is that of `identities`. */
+pf_status free_motion_derive(Identities *identities, const Expr *position_rates, FreeMotion *motion, pf_error *error);
 
 /* The terms' slopes along Z, whose rows are the `seeds` (NULL for the identity). */
 typedef struct Slopes {
