@@ -66,7 +66,8 @@ static pf_status check_row(const Mechanism *mechanism, const Row *row, const Row
     return PF_OK;
 }
 
-static pf_status derive_rows(Identities *identities, const Row *rows, int count, RowEquation *equations, pf_error *error)
+static pf_status derive_rows(Identities *identities, const Row *rows, int count, RowEquation *equations,
+                             pf_error *error)
 {
     const Mechanism *mechanism = identities->mechanism;
     Arena *scratch = identities->arena;
@@ -107,7 +108,8 @@ static pf_status derive_all(const Mechanism *mechanism, Equations *equations, Ar
     TRY(free_motion_derive(&identities, equations->position_rates, equations->free_motion, error));
     TRY(graph_status(graph, (Place){0}, error));
     TRY(derive_rows(&identities, mechanism->rows.items, mechanism->rows.count, equations->rows, error));
-    TRY(derive_rows(&identities, mechanism->track_rows.items, mechanism->track_rows.count, equations->track_rows, error));
+    TRY(derive_rows(&identities, mechanism->track_rows.items, mechanism->track_rows.count, equations->track_rows,
+                    error));
     return arena_status(scratch, error);
 }
 

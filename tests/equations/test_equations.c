@@ -26,7 +26,8 @@ static void a_particle_in_polar_coordinates_has_the_textbook_terms(void **state)
     }
 }
 
-/* With c the mass beyond both links:  M[i][j] = c l^2 cos(qi - qj),  F[i] = -sum of c l^2 sin(qi - qj) qj'^2 - weight. */
+/* With c the mass beyond both links:  M[i][j] = c l^2 cos(qi - qj),  F[i] = -sum of c l^2 sin(qi - qj) qj'^2 - weight.
+ */
 static void a_long_pendulum_has_its_closed_form(void **state)
 {
     (void)state;

@@ -159,11 +159,10 @@ static void the_mismatch_sees_a_dropped_row_come_alive(void **state)
 static void a_state_with_no_answer_has_bad_checks(void **state)
 {
     (void)state;
-    const char *models[] = {PARTICLE "constraint x'' = 0\nconstraint 10*x'' = 10", "coord x, y\nkinetic x'^2/2",
-                            "coord x, y, z\nkinetic x'^2/2\nconstraint y + z = x",
-                            PARTICLE "constraint x' = 0\ntrack x'' = 1",
-                            PARTICLE "constraint x' = y'\ntrack x'' - y'' = 1\nactuate x",
-                            PARTICLE "track x'' = 3\nactuate y"};
+    const char *models[] = {
+        PARTICLE "constraint x'' = 0\nconstraint 10*x'' = 10",         "coord x, y\nkinetic x'^2/2",
+        "coord x, y, z\nkinetic x'^2/2\nconstraint y + z = x",         PARTICLE "constraint x' = 0\ntrack x'' = 1",
+        PARTICLE "constraint x' = y'\ntrack x'' - y'' = 1\nactuate x", PARTICLE "track x'' = 3\nactuate y"};
     for (int k = 0; k < 6; k++) {
         Rig rig;
         open_at(&rig, models[k], NULL, NULL);
@@ -265,12 +264,11 @@ static void a_lone_tree_is_its_recursion(void **state)
 static void trees_combine_with_rows_and_other_bodies(void **state)
 {
     (void)state;
-    const char *models[] = {
-        ARM "constraint hand = [0, 0, t]\nconstraint 2*hand[1] + hand[2] = 0",
-        ARM "coord s\nkinetic s'^2\nconstraint s' = hand[3]'\nconstraint angular_momentum() = 0",
-        ARM "body load(mass = 3, center = hand + [0, 0, 0.1])\nconstraint hand[1] = 0",
-        ARM "coord s\nforce s = 1\nconstraint s = hand[1]",
-        ARM "import \"arm.urdf\" as other\nconstraint hand = center(other.forearm)"};
+    const char *models[] = {ARM "constraint hand = [0, 0, t]\nconstraint 2*hand[1] + hand[2] = 0",
+                            ARM "coord s\nkinetic s'^2\nconstraint s' = hand[3]'\nconstraint angular_momentum() = 0",
+                            ARM "body load(mass = 3, center = hand + [0, 0, 0.1])\nconstraint hand[1] = 0",
+                            ARM "coord s\nforce s = 1\nconstraint s = hand[1]",
+                            ARM "import \"arm.urdf\" as other\nconstraint hand = center(other.forearm)"};
     for (int k = 0; k < 5; k++) {
         Rig rig;
         uint64_t seed = 7;

@@ -124,7 +124,8 @@ static double *dense_demand(Rig *rig, const Recipe *recipe, const double *drift)
     for (int k = 0; k < motors; k++) {
         double *unit = rig_numbers(rig, n);
         unit[first + k] = 1;
-        const double *free = dense_gauss(rig, n, 0, rig_mass(rig), NULL, unit, NULL), *held = rig_gauss(rig, unit, NULL);
+        const double *free = dense_gauss(rig, n, 0, rig_mass(rig), NULL, unit, NULL),
+                     *held = rig_gauss(rig, unit, NULL);
         for (int j = 0; j < motors; j++)
             weight[j * motors + k] = free[first + j];
         for (int i = 0; i < recipe->tracks; i++)
