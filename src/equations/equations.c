@@ -2,25 +2,12 @@
 
 #include "equations/free_motion.h"
 #include "expr/rewrite.h"
-#include "expr/walk.h"
 
 #include <string.h>
 
 /* Up to here one forward sweep gives all rows, and shares its nodes with the bodies' Jacobians. It costs n^2 along a
  * chain of n links, so beyond, each row gets a reverse sweep. */
 enum { MOST_SPEEDS_SWEPT_FORWARD = 64 };
-
-/* Whether a jump, such as sign(x''), depends on the accelerations: its slope would not show it. */
-static bool jumps_with_accelerations(Graph *graph, Expr residual)
-{
-    const Walk *walk = graph_walk_using(graph, &residual, 1, USES(VAR_ACCELERATION));
-    for (int i = 0; walk && i < walk->count; i++) {
-        Op op = graph->nodes[walk->order[i]].op;
-        if (op == OP_FLOOR || op == OP_SEGMENT || op == OP_LESS || op == OP_LESS_EQUAL)
-            return true;
-    }
-    return false;
-}
 
 /*   e'' + kd e' + kp e  for positions,   e' + kd e  for speeds.   A constraint has no gains. */
 static RowEquation differentiate(Identities *identities, const Row *row)
@@ -33,8 +20,6 @@ static RowEquation differentiate(Identities *identities, const Row *row)
     RowEquation equation = {.speed = residual};
     if (row->level == LEVEL_POSITION)
         equation = (RowEquation){.position = residual, .speed = expr_rate(graph, residual)};
-    if (expr_uses(graph, equation.speed) & USES_SOLUTION)
-        return equation;
     equation.acceleration = expr_rate(graph, equation.speed);
     const Constraint *constraint = &mechanism->constraints.items[row->constraint];
     if (constraint->is_track) {
@@ -42,28 +27,6 @@ static RowEquation differentiate(Identities *identities, const Row *row)
         equation.acceleration = expr_add_product(graph, equation.acceleration, constraint->kp, equation.position);
     }
     return equation;
-}
-
-static pf_status check_row(const Mechanism *mechanism, const Row *row, const RowEquation *equation, pf_error *error)
-{
-    Graph *graph = mechanism->graph;
-    const Constraint *constraint = &mechanism->constraints.items[row->constraint];
-    const char *what = constraint->is_track ? "requirement" : "constraint";
-    TRY(graph_status(graph, constraint->place, error));
-    if ((expr_uses(graph, equation->speed) & USES_SOLUTION) ||
-        (expr_uses(graph, equation->acceleration) & USES_SOLUTION & ~USES(VAR_ACCELERATION)))
-        return FAIL_AT(error, constraint->place,
-                       "the %s '%s' holds a state whose rate is known only after the solve: it uses an acceleration, "
-                       "a reaction or a control",
-                       what, constraint->name);
-    Uses uses = 0;
-    for (int k = 0; k < equation->coefficients.count; k++)
-        uses |= expr_uses(graph, equation->coefficients.values[k]);
-    if ((uses & USES(VAR_ACCELERATION)) ||
-        (!is_read_from_speeds(graph, row) && jumps_with_accelerations(graph, equation->acceleration)))
-        return FAIL_AT(error, constraint->place, "the %s '%s' is not linear in the accelerations", what,
-                       constraint->name);
-    return PF_OK;
 }
 
 static pf_status derive_rows(Identities *identities, const Row *rows, int count, RowEquation *equations,
@@ -79,7 +42,7 @@ static pf_status derive_rows(Identities *identities, const Row *rows, int count,
     for (int i = 0; i < count; i++) {
         equations[i] = differentiate(identities, &rows[i]);
         TRY(graph_status(graph, mechanism->constraints.items[rows[i].constraint].place, error));
-        speeds[i] = is_read_from_speeds(graph, &rows[i]) ? equations[i].speed : EXPR_ZERO;
+        speeds[i] = equations[i].speed;
         biases[i] = equations[i].acceleration;
     }
     expr_substitute(graph, biases, count, VAR_ACCELERATION, NULL);
@@ -88,13 +51,13 @@ static pf_status derive_rows(Identities *identities, const Row *rows, int count,
     if (forward)
         expr_jacobian(graph, speeds, count, VAR_SPEED, NULL, mechanism->arena, slopes);
     for (int i = 0; i < count; i++) {
-        if (!is_read_from_speeds(graph, &rows[i]))
+        if (rows[i].level == LEVEL_ACCELERATION)
             slopes[i] = expr_gradient(graph, &equations[i].acceleration, NULL, 1, VAR_ACCELERATION, mechanism->arena);
         else if (!forward)
             slopes[i] = expr_gradient(graph, &speeds[i], NULL, 1, VAR_SPEED, mechanism->arena);
         equations[i].coefficients = slopes[i];
         equations[i].target = expr_neg(graph, biases[i]);
-        TRY(check_row(mechanism, &rows[i], &equations[i], error));
+        TRY(graph_status(graph, mechanism->constraints.items[rows[i].constraint].place, error));
     }
     return PF_OK;
 }

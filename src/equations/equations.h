@@ -13,13 +13,6 @@ typedef struct RowEquation {
     Expr target;            /* b, or c with the gains in it */
 } RowEquation;
 
-/* Whether a row's coefficients are the slopes of RowEquation.speed. A state's rate may bring in accelerations that
- * those do not show. */
-static inline bool is_read_from_speeds(const Graph *graph, const Row *row)
-{
-    return row->level != LEVEL_ACCELERATION && !(expr_uses(graph, row->residual) & USES(VAR_STATE));
-}
-
 /* Derived once, in the mechanism's graph, and never changed. */
 typedef struct Equations {
     const Mechanism *mechanism;
@@ -29,7 +22,7 @@ typedef struct Equations {
     struct FreeMotion *free_motion;
 } Equations;
 
-/* Refuses a constraint that is not linear in the accelerations. */
+/* The reader has checked that rows are linear in the accelerations, and that the rates needed here exist. */
 pf_status equations_derive(const Mechanism *mechanism, Equations *equations, pf_error *error);
 
 /* Built only when asked for, since a long chain's M is dense. `graph` is a copy of the mechanism's. `lower` gets a

@@ -112,29 +112,9 @@ static void derive_applied(FreeMotion *motion, const Mechanism *mechanism, const
     sparse_add_scaled(graph, motion->applied, EXPR_ONE, applied);
 }
 
-/* The efforts hold the rates of the states that the momenta depend on, which must then be known before the solve. A
- * body's mass is not differentiated, so fuel may burn at a rate that the control sets. */
-static pf_status check_states(const Mechanism *mechanism, Expr differentiated, Arena *scratch, pf_error *error)
-{
-    Graph *graph = mechanism->graph;
-    if (!(expr_uses(graph, differentiated) & USES(VAR_STATE)))
-        return PF_OK;
-    SparseRow slope = expr_gradient(graph, &differentiated, NULL, 1, VAR_STATE, scratch);
-    for (int k = 0; k < slope.count; k++) {
-        const Definition *state = &mechanism->states.items[slope.columns[k]];
-        if (expr_uses(graph, state->value) & USES_SOLUTION)
-            return FAIL_AT(error, state->place,
-                           "a momentum depends on the state '%s', so its rate cannot use an acceleration, a reaction "
-                           "or a control",
-                           state->name);
-    }
-    return PF_OK;
-}
-
-static pf_status derive_terms(FreeMotion *motion, Identities *identities, pf_error *error)
+static void derive_terms(FreeMotion *motion, Identities *identities)
 {
     const Mechanism *mechanism = identities->mechanism;
-    Arena *scratch = identities->arena;
     Graph *graph = mechanism->graph;
     for (int b = 0; b < mechanism->bodies.count; b++) {
         const Body *body = &mechanism->bodies.items[b];
@@ -142,16 +122,8 @@ static pf_status derive_terms(FreeMotion *motion, Identities *identities, pf_err
             continue;
         add_translation(motion, graph, body, mechanism->gravity);
         add_rotation(motion, identities, body);
-        for (int i = 0; i < 3; i++) {
-            TRY(check_states(mechanism, body->center.at[i], scratch, error));
-            for (int j = 0; j < 3; j++)
-                TRY(check_states(mechanism, body->rotation.matrix.at[i][j], scratch, error));
-        }
     }
-    int body_terms = motion->count;
-    add_lagrangian(motion, mechanism, scratch);
-    for (int k = 0; k < motion->count; k++)
-        TRY(check_states(mechanism, k < body_terms ? motion->flows[k] : motion->momenta[k], scratch, error));
+    add_lagrangian(motion, mechanism, identities->arena);
     motion->momentum_count = motion->count;
     for (int k = 0; k < mechanism->raw_mass.count; k++) {
         MassEntry entry = mechanism->raw_mass.items[k];
@@ -159,7 +131,6 @@ static pf_status derive_terms(FreeMotion *motion, Identities *identities, pf_err
         if (entry.row != entry.column)
             add_raw_entry(motion, graph, entry.column, entry.row, entry.value);
     }
-    return arena_status(scratch, error);
 }
 
 pf_status free_motion_derive(Identities *identities, const Expr *position_rates, FreeMotion *motion, pf_error *error)
@@ -172,7 +143,8 @@ pf_status free_motion_derive(Identities *identities, const Expr *position_rates,
                            .applied = NEW(mechanism->arena, Expr, mechanism->speed_count)};
     TRY(arena_status(mechanism->arena, error));
     derive_applied(motion, mechanism, position_rates, identities->arena);
-    return derive_terms(motion, identities, error);
+    derive_terms(motion, identities);
+    return arena_status(identities->arena, error);
 }
 
 bool free_motion_slopes(const FreeMotion *motion, Graph *graph, Arena *arena, const SparseRow *seeds, Slopes *slopes)

@@ -71,7 +71,7 @@ static void solve_row(Choice *choice, int index)
     Graph *graph = probe->graph;
     Reduction *reduction = choice->reduction;
     const ProbedRow *row = &choice->rows[index];
-    int entry = row->vanishes || !is_read_from_speeds(graph, row->row) ? -1 : choose_entry(choice, row);
+    int entry = row->vanishes || row->row->level == LEVEL_ACCELERATION ? -1 : choose_entry(choice, row);
     if (entry < 0)
         return;
     int speed = row->coefficients.columns[entry];
@@ -149,11 +149,11 @@ static bool reduce_rows(Probe *probe, Reduction *reduction, const ProbedRow *row
     if (!speeds || !slopes || !reduction->rows || !row_sum_init(&sum, probe->arena, probe->mechanism->speed_count))
         return false;
     for (int i = 0; i < count; i++)
-        if (!reduction->is_solved[i] && !rows[i].vanishes && is_read_from_speeds(probe->graph, rows[i].row))
+        if (!reduction->is_solved[i] && !rows[i].vanishes)
             speeds[i] = rows[i].equation->speed;
     expr_jacobian(probe->graph, speeds, count, VAR_SPEED, reduction->basis, probe->arena, slopes);
     for (int i = 0; i < count; i++) {
-        if (!rows[i].vanishes && !is_read_from_speeds(probe->graph, rows[i].row)) {
+        if (!rows[i].vanishes && rows[i].row->level == LEVEL_ACCELERATION) {
             SparseRow row = rows[i].coefficients;
             for (int k = 0; k < row.count; k++)
                 row_sum_add_row(&sum, probe->graph, row.values[k], reduction->basis[row.columns[k]]);

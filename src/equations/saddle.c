@@ -12,11 +12,16 @@ static const double DEPENDENT = 1e-12, DROWNED = 1e-24;
 /* The condition passes 1e6 when a row has shrunk to 1e-6 of its size at this state, or to 1e-9 of its terms. */
 static const double SHRUNK = 1e-6, BLURRED = 1e-12;
 
-/* A row gives way to a neighbour when it would put more than this into L, with rows at unit size. A bounded L
- * reveals the rank, and giving way only to neighbours keeps a chain's factor sparse. */
-static const double LARGEST_MULTIPLE = 2;
+/* A row gives way to a neighbour when it would put more than this into L, with rows at unit size: a bounded L reveals
+ * the rank. Leaving the fill-reducing order for a row far ahead in it takes the second, stronger reason. */
+static const double LARGEST_MULTIPLE = 2, LARGEST_DISTANT_MULTIPLE = 100;
+
+/* Of two copies of a row, the one whose square is this much larger is kept. The motion is the same, and the multipliers
+ * of least norm, which it takes nearly whole, lose no digits. */
+static const double MUCH_LARGER = 1e4;
 
 enum {
+    NEAR_IN_ORDER = 16,
     LARGEST_EARLY_BLOCK = 32, /* speeds that M couples in blocks up to this size go before all rows */
     LONGEST_COLUMN = 256      /* a dense block beyond this would not fit in a graph */
 };
@@ -37,6 +42,7 @@ typedef struct Elimination {
     int *waiting;              /* by row: how many of its speeds remain */
     bool *is_due, *is_stacked; /* by row */
     int *stack;
+    int *turns, turn; /* each node's place in the order, and the place reached */
     Total mass_condition, row_condition, lowest_mass;
 } Elimination;
 
@@ -103,22 +109,53 @@ static double terms_square(Elimination *state, int node)
     return row->blur * fmax(own_square(state, node), row->whole);
 }
 
-/* The row that should go before this one, or -1. */
-static int better_neighbour(Elimination *state, int node, double pivot, SparseRow entries)
+static double pivot_of(Elimination *state, int node)
 {
-    double largest = LARGEST_MULTIPLE * pivot / sqrt(terms_square(state, node));
+    return fabs(probe_value(state->probe, state->matrix.diagonal[node]));
+}
+
+static bool is_ready_row(const Elimination *state, int node)
+{
+    return is_row(state, node) && !state->matrix.removed[node] && !state->waiting[node - state->system->speed_count];
+}
+
+static bool is_larger_copy(Elimination *state, int node, int other, double entry)
+{
+    double product = pivot_of(state, node) * pivot_of(state, other);
+    double quality = pivot_of(state, node) / terms_square(state, node);
+    return pivot_of(state, other) > MUCH_LARGER * pivot_of(state, node) &&
+           product - entry * entry <= DEPENDENT * product &&
+           LARGEST_MULTIPLE * pivot_of(state, other) / terms_square(state, other) > quality;
+}
+
+/* The row that should go before this one, or -1. */
+static int better_neighbour(Elimination *state, int node, SparseRow entries)
+{
+    double scale = sqrt(terms_square(state, node)) / pivot_of(state, node), largest = 0;
     int best = -1;
     for (int k = 0; k < entries.count; k++) {
-        int other = entries.columns[k], row = other - state->system->speed_count;
-        if (row < 0 || state->waiting[row] || state->is_stacked[row])
+        int other = entries.columns[k];
+        if (!is_ready_row(state, other) || state->is_stacked[other - state->system->speed_count])
             continue;
-        double entry = fabs(probe_value(state->probe, entries.values[k])) / sqrt(terms_square(state, other));
-        if (entry > largest) {
-            largest = entry;
+        double entry = fabs(probe_value(state->probe, entries.values[k]));
+        double multiple = scale * entry / sqrt(terms_square(state, other));
+        bool is_near = state->turns[other] <= state->turn + NEAR_IN_ORDER;
+        bool is_better = multiple > (is_near ? LARGEST_MULTIPLE : LARGEST_DISTANT_MULTIPLE);
+        if (multiple > largest && (is_better || is_larger_copy(state, node, other, entry))) {
+            largest = multiple;
             best = other;
         }
     }
     return best;
+}
+
+static void drop_if_dependent(Elimination *state, int node)
+{
+    if (!is_ready_row(state, node))
+        return;
+    double pivot = pivot_of(state, node);
+    if (isfinite(pivot) && pivot <= DEPENDENT * own_square(state, node) + DROWNED * terms_square(state, node))
+        eliminate(state, node, EXPR_ZERO, (SparseRow){0});
 }
 
 static void keep_row(Elimination *state, int node, SparseRow entries)
@@ -130,25 +167,25 @@ static void keep_row(Elimination *state, int node, SparseRow entries)
     total_add(graph, &state->row_condition, expr_mul(graph, square, expr_unary(graph, OP_ABS, inverse)));
     state->saddle->kept[node - state->system->speed_count] = true;
     eliminate(state, node, inverse, entries);
+    for (int k = 0; k < entries.count; k++)
+        drop_if_dependent(state, entries.columns[k]);
 }
 
 /* Keeps or drops a row, after the neighbours that it gives way to. */
 static void settle_row(Elimination *state, int first)
 {
     int depth = 0, speed_count = state->system->speed_count;
-    if (!state->matrix.removed[first])
-        state->stack[depth++] = first;
+    state->stack[depth++] = first;
     while (depth && !probe_failed(state->probe)) {
         int node = state->stack[depth - 1];
         state->is_stacked[node - speed_count] = true;
-        double pivot = fabs(probe_value(state->probe, state->matrix.diagonal[node]));
-        if (isfinite(pivot) && pivot <= DEPENDENT * own_square(state, node) + DROWNED * terms_square(state, node)) {
-            eliminate(state, node, EXPR_ZERO, (SparseRow){0});
+        drop_if_dependent(state, node);
+        if (state->matrix.removed[node]) {
             depth--;
             continue;
         }
         SparseRow entries = symmetric_row(&state->matrix, node);
-        int better = better_neighbour(state, node, pivot, entries);
+        int better = better_neighbour(state, node, entries);
         if (better >= 0) {
             state->stack[depth++] = better;
         } else {
@@ -180,8 +217,10 @@ static bool order_nodes(Elimination *state, int *nodes, int count)
         arena->failed = true;
         return false;
     }
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         nodes[i] = unordered[order[i]];
+        state->turns[nodes[i]] = i;
+    }
     return true;
 }
 
@@ -192,6 +231,7 @@ static bool eliminate_all(Elimination *state, int *nodes, int count)
         return false;
     for (int i = 0; i < count && !probe_failed(state->probe); i++) {
         int node = nodes[i];
+        state->turn = i;
         if (is_row(state, node)) {
             state->is_due[node - speed_count] = true;
             if (!state->waiting[node - speed_count])
@@ -277,6 +317,7 @@ bool saddle_factor(Probe *probe, const SaddleSystem *system, Saddle *saddle)
                          .is_due = NEW(arena, bool, system->row_count),
                          .is_stacked = NEW(arena, bool, system->row_count),
                          .stack = NEW(arena, int, system->row_count),
+                         .turns = NEW(arena, int, size),
                          .lowest_mass = {EXPR_ONE, EXPR_ONE}};
     int *nodes = NEW(arena, int, size), count = 0;
     if (arena->failed || !load_system(&state) || !eliminate_all(&state, nodes, list_early_speeds(system, arena, nodes)))

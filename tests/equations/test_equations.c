@@ -1,8 +1,6 @@
 /* M, F, A and b against closed forms, and bodies against their Lagrangian. */
 #include "equations/rig.h"
 
-#include <string.h>
-
 static const double EXACT = 1e-13;
 
 /* m (r'' - r phi'^2) = 0  and  m (r^2 phi'' + 2 r r' phi') = 0, however the particle is written. */
@@ -135,28 +133,49 @@ static void rows_are_differentiated_from_their_level(void **state)
     rig_close(&rig);
 }
 
-/* x' = z with z' = 2 y'' is the row x'' - 2 y'' = 0. */
+/* x' = z with z' = 2 y' is the row x'' = 2 y', and x = z is x'' - 2 y'' = 0. */
 static void a_state_brings_its_rate_into_a_row(void **state)
 {
     (void)state;
     Rig rig;
-    rig_open(&rig, "coord x, y\nstate z\nrate z = 2*y''\nkinetic (x'^2 + y'^2)/2\nconstraint x' = z");
-    assert_same(rig_rows(&rig, rig.equations.rows, 1), (double[]){1, -2}, 2);
+    rig_open(&rig, "coord x, y\nstate z\nrate z = 2*y'\nkinetic (x'^2 + y'^2)/2\nconstraint x' = z\nconstraint x = z");
+    rig_set(&rig, NULL, (double[]){0, 3});
+    assert_same(rig_rows(&rig, rig.equations.rows, 2), (double[]){1, 0, 1, -2}, 4);
+    assert_same(rig_targets(&rig, rig.equations.rows, 2), (double[]){6, 0}, 2);
     rig_close(&rig);
 }
 
-static void what_cannot_be_solved_for_is_refused_by_name(void **state)
+/* A disc's contact point slips at x' - r roll' cos(yaw) along x, whatever its roll, and never along z. */
+static void what_cancels_leaves_the_rows_and_the_mass(void **state)
 {
     (void)state;
-    const char *cases[][2] = {{"coord x\nconstraint comfort: x''^2 = 4", "comfort"},
-                              {"coord x\nconstraint jolt: x'' + sign(x'') = 4", "jolt"},
-                              {"coord x\nstate z\nrate z = reaction(x)\nconstraint loop: x' = z", "loop"},
-                              {"coord x\nstate fuel\nrate fuel = x''\nkinetic fuel*x'^2/2", "fuel"}};
-    for (int k = 0; k < 4; k++) {
+    Rig rig;
+    rig_open(&rig, "coord x, y, yaw, lean, roll\nlet plane = rotz(yaw)*rotx(lean)\n"
+                   "body d(mass = 1, inertia = diag(1, 2, 1), center = [x, y, 0] + plane*[0, 0, 0.3],\n"
+                   "rotation = plane*roty(roll))\nconstraint velocity(d, [x, y, 0]) = 0");
+    rig_set(&rig, (double[]){0, 0, 0.4, 0.5, NAN}, (double[]){1, 2, 3, 4, 5});
+    assert_int_equal(rig.equations.rows[2].speed, EXPR_ZERO);
+    assert_close(rig_value(&rig, rig.equations.rows[0].speed), 1 - 0.3 * 5 * cos(0.4), EXACT);
+    const double *mass = rig_mass(&rig);
+    assert_close(mass[4 * 5 + 2], 2 * sin(0.5), EXACT);
+    assert_close(mass[3 * 5 + 3], 1 + 0.09, EXACT);
+    assert_close(rig_force(&rig)[4], -2 * 3 * 4 * cos(0.5), EXACT);
+    rig_close(&rig);
+}
+
+/* Each of these looks like zero at most states, or to most tolerances. */
+static void what_only_nearly_cancels_stays(void **state)
+{
+    (void)state;
+    const char *factors[] = {"exp(-(x - 100)^2)", "cos(1e-9*x) - 1",        "sin(x)^2 + (1 + 2^-52)*cos(x)^2 - 1",
+                             "abs(x) - x",        "sin(x)*(1 + x^2) - 2*x", "sqrt(x^2) + x"};
+    for (int k = 0; k < 6; k++) {
+        Arena arena = {0};
         Rig rig;
-        assert_int_equal(rig_try(&rig, cases[k][0]), PF_BAD_INPUT);
-        assert_non_null(strstr(rig.error.message, cases[k][1]));
+        rig_open(&rig, arena_printf(&arena, "coord x, y\nconstraint (%s)*y' = 0", factors[k]));
+        assert_int_equal(rig.equations.rows[0].speed, rig.mechanism.rows.items[0].residual);
         rig_close(&rig);
+        arena_free(&arena);
     }
 }
 
@@ -170,6 +189,7 @@ int main(void)
                                        cmocka_unit_test(loads_and_dissipation_act_through_their_velocities),
                                        cmocka_unit_test(rows_are_differentiated_from_their_level),
                                        cmocka_unit_test(a_state_brings_its_rate_into_a_row),
-                                       cmocka_unit_test(what_cannot_be_solved_for_is_refused_by_name)};
+                                       cmocka_unit_test(what_cancels_leaves_the_rows_and_the_mass),
+                                       cmocka_unit_test(what_only_nearly_cancels_stays)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -79,7 +79,16 @@ static void copies_of_very_different_sizes_share_exactly(void **state)
     Rig rig;
     open_at(&rig, PARTICLE "constraint x = 0\nconstraint 1e6*x = 0\nconstraint 3e6*x = 0", NULL, NULL);
     for (int i = 1; i < 3; i++)
-        assert_close(rig_value(&rig, rig.solve.multiplier[i]) * (1e13 + 1) / -1e6, 2 * i - 1, 1e-7);
+        assert_close(rig_value(&rig, rig.solve.multiplier[i]) * (1e13 + 1) / -1e6, 2 * i - 1, EXACT);
+    rig_close(&rig);
+
+    /* Here no two of the rows are parallel. The large ones bear all but 1e-10 of the force (1, 2). */
+    open_at(&rig,
+            PARTICLE "constraint x = 0\nconstraint y = 0\nconstraint 1e5*(x + sin(y)) = 0\n"
+                     "constraint 1e5*(x + 2*sin(y)) = 0\nconstraint 1e5*(x + 3*sin(y)) = 0",
+            NULL, NULL);
+    for (int i = 2; i < 5; i++)
+        assert_close(rig_value(&rig, rig.solve.multiplier[i]) * -3e5, 1, 1e-9);
     rig_close(&rig);
 }
 
