@@ -13,15 +13,15 @@ static const double DEPENDENT = 1e-12, DROWNED = 1e-24;
 static const double SHRUNK = 1e-6, BLURRED = 1e-12;
 
 /* A row gives way to a neighbour when it would put more than this into L, with rows at unit size: a bounded L reveals
- * the rank. Leaving the fill-reducing order for a row far ahead in it takes the second, stronger reason. */
-static const double LARGEST_MULTIPLE = 2, LARGEST_DISTANT_MULTIPLE = 100;
+ * the rank. In a large system, a neighbour that would fill in more entries needs the second, stronger reason. */
+static const double LARGEST_MULTIPLE = 2, LARGEST_SPARSE_MULTIPLE = 50;
 
 /* Of two copies of a row, the one whose square is this much larger is kept. The motion is the same, and the multipliers
  * of least norm, which it takes nearly whole, lose no digits. */
 static const double MUCH_LARGER = 1e4;
 
 enum {
-    NEAR_IN_ORDER = 16,
+    FEW_ROWS = 48,
     LARGEST_EARLY_BLOCK = 32, /* speeds that M couples in blocks up to this size go before all rows */
     LONGEST_COLUMN = 256      /* a dense block beyond this would not fit in a graph */
 };
@@ -42,7 +42,6 @@ typedef struct Elimination {
     int *waiting;              /* by row: how many of its speeds remain */
     bool *is_due, *is_stacked; /* by row */
     int *stack;
-    int *turns, turn; /* each node's place in the order, and the place reached */
     Total mass_condition, row_condition, lowest_mass;
 } Elimination;
 
@@ -139,8 +138,9 @@ static int better_neighbour(Elimination *state, int node, SparseRow entries)
             continue;
         double entry = fabs(probe_value(state->probe, entries.values[k]));
         double multiple = scale * entry / sqrt(terms_square(state, other));
-        bool is_near = state->turns[other] <= state->turn + NEAR_IN_ORDER;
-        bool is_better = multiple > (is_near ? LARGEST_MULTIPLE : LARGEST_DISTANT_MULTIPLE);
+        bool is_better = multiple > LARGEST_SPARSE_MULTIPLE ||
+                         (multiple > LARGEST_MULTIPLE && (state->system->row_count <= FEW_ROWS ||
+                                                          symmetric_row(&state->matrix, other).count <= entries.count));
         if (multiple > largest && (is_better || is_larger_copy(state, node, other, entry))) {
             largest = multiple;
             best = other;
@@ -217,10 +217,8 @@ static bool order_nodes(Elimination *state, int *nodes, int count)
         arena->failed = true;
         return false;
     }
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         nodes[i] = unordered[order[i]];
-        state->turns[nodes[i]] = i;
-    }
     return true;
 }
 
@@ -231,7 +229,6 @@ static bool eliminate_all(Elimination *state, int *nodes, int count)
         return false;
     for (int i = 0; i < count && !probe_failed(state->probe); i++) {
         int node = nodes[i];
-        state->turn = i;
         if (is_row(state, node)) {
             state->is_due[node - speed_count] = true;
             if (!state->waiting[node - speed_count])
@@ -317,7 +314,6 @@ bool saddle_factor(Probe *probe, const SaddleSystem *system, Saddle *saddle)
                          .is_due = NEW(arena, bool, system->row_count),
                          .is_stacked = NEW(arena, bool, system->row_count),
                          .stack = NEW(arena, int, system->row_count),
-                         .turns = NEW(arena, int, size),
                          .lowest_mass = {EXPR_ONE, EXPR_ONE}};
     int *nodes = NEW(arena, int, size), count = 0;
     if (arena->failed || !load_system(&state) || !eliminate_all(&state, nodes, list_early_speeds(system, arena, nodes)))
