@@ -3,6 +3,7 @@
 #define MOTION_INITIAL_H
 
 #include "equations/equations.h"
+#include "pfaff/workspace.h"
 
 typedef struct InitialProblem {
     const Equations *equations;

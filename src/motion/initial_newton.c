@@ -1,0 +1,180 @@
+/* Gauss-Newton steps of least norm, s = -J+ r. A step of length a is good when the next correction, with the same J,
+ * has shrunk by 1 - a/2 (Deuflhard's test, which no factor on a row changes), or the weighted residual has. */
+#include "motion/initial_search.h"
+
+#include <float.h>
+#include <math.h>
+
+/* Shares of a row's terms: what rounding leaves, and what a user may be off by in values that overdetermine a row. */
+static const double ROUNDING = 2 * DBL_EPSILON;
+static const double MET = 1e-10;
+
+/* The share of the largest unknown that a solve may leak into any other. */
+static const double LEAK = 8 * DBL_EPSILON;
+
+/* At a double root (a rod lying exactly level) Newton's steps only halve the error, and rounding stops them at 1e-8.
+ * A step of twice the length lands on the root. It is taken at this share of the reach, where the cubic term and
+ * rounding both leave 1e-12; and it stops just short, so that the row keeps a gradient until search_snap. */
+static const double DOUBLE_ROOT_STEP = 1e-4;
+static const double DOUBLE_ROOT_LENGTH = 2 - 1e-8;
+static const double DOUBLE_ROOT_ERROR = 1e-10;
+
+/* Enough to halve an error from 1e12 to rounding. */
+enum { MAX_STEPS = 100, MAX_SHORTENINGS = 24, MAX_POLISHES = 4 };
+
+pf_status search_init(Search *search, Site *site, int most_rows, int most_columns, pf_error *error)
+{
+    *search = (Search){.site = site};
+    double **by_column[] = {&search->guess, &search->best,   &search->start,     &search->anchor,
+                            &search->pull,  &search->stride, &search->remainder, &search->conjugate,
+                            &search->bent,  &search->origin, &search->step,      &search->correction};
+    for (size_t k = 0; k < sizeof by_column / sizeof *by_column; k++)
+        *by_column[k] = NEW(&site->arena, double, most_columns);
+    search->misses = NEW(&site->arena, double, most_rows);
+    search->multipliers = NEW(&site->arena, double, most_rows);
+    search->first_change = NEW(&site->arena, double, most_rows);
+    return arena_status(&site->arena, error);
+}
+
+bool search_row_is_met(const Search *search, int row)
+{
+    const Block *block = search->block;
+    double miss = fabs(block->residuals[row]);
+    if (!block->active[row] || (isfinite(miss) && miss <= MET * block->sizes[row]))
+        return true;
+    double slope = 0;
+    for (int k = block->pattern.start[row]; k < block->pattern.start[row + 1]; k++)
+        slope += fabs(block->entries[k]);
+    return isfinite(slope) && miss <= (search->met_double_root ? DOUBLE_ROOT_ERROR : LEAK) * slope * search->reach;
+}
+
+static bool all_are_met(const Search *search)
+{
+    for (int i = 0; i < search->block->pattern.rows; i++)
+        if (!search_row_is_met(search, i))
+            return false;
+    return true;
+}
+
+typedef enum Misses { NO_MISSES, SOME_MISSES, NOT_FINITE } Misses;
+
+/* The negated residuals, without those that are only rounding: these would hide the progress of finer rows. */
+static Misses collect_misses(Search *search)
+{
+    const Block *block = search->block;
+    Misses found = NO_MISSES;
+    for (int i = 0; i < block->pattern.rows; i++) {
+        double residual = block->active[i] ? block->residuals[i] : 0;
+        if (!isfinite(residual))
+            return NOT_FINITE;
+        search->misses[i] = fabs(residual) > ROUNDING * block->sizes[i] ? -residual : 0;
+        if (search->misses[i] != 0)
+            found = SOME_MISSES;
+    }
+    return found;
+}
+
+static double weighted_misses(const Search *search)
+{
+    double sum = 0;
+    for (int i = 0; i < search->block->pattern.rows; i++) {
+        double miss = search->block->weights[i] * search->misses[i];
+        sum += miss * miss;
+    }
+    return sqrt(sum);
+}
+
+static void read_origin(Search *search)
+{
+    search_read(search, search->origin);
+    for (int j = 0; j < search->block->pattern.columns; j++)
+        if (fabs(search->origin[j]) > search->reach)
+            search->reach = fabs(search->origin[j]);
+}
+
+/* The norm of the correction that a step of this length would leave. */
+static double try_step(Search *search, double length)
+{
+    search_move(search, search->origin, length, search->step);
+    Misses misses = collect_misses(search);
+    if (misses != SOME_MISSES)
+        return misses == NO_MISSES ? 0 : INFINITY;
+    pseudoinverse_solve(&search->block->inverse, search->misses, search->correction);
+    return sqrt(search_dot(search, search->correction, search->correction));
+}
+
+static void jump_to_double_root(Search *search, double left)
+{
+    if (try_step(search, DOUBLE_ROOT_LENGTH) < left / 100)
+        search->met_double_root = true;
+    else
+        try_step(search, 1);
+}
+
+/* False, and back where it was, when no length helps. */
+static bool take_step(Search *search, bool may_shorten)
+{
+    pseudoinverse_solve(&search->block->inverse, search->misses, search->step);
+    double norm = sqrt(search_dot(search, search->step, search->step));
+    double misses = weighted_misses(search);
+    double length = 1;
+    for (int k = 0; norm > 0 && k < (may_shorten ? MAX_SHORTENINGS : 1); k++) {
+        double left = try_step(search, length);
+        double share = 1 - length / 2;
+        if (left < share * norm || (isfinite(left) && weighted_misses(search) < share * misses)) {
+            if (k == 0 && fabs(left / norm - 0.25) < 0.01 && norm < DOUBLE_ROOT_STEP * search->reach)
+                jump_to_double_root(search, left);
+            return true;
+        }
+        length /= left < 100 * norm ? 2 : 10;
+    }
+    search_move(search, search->origin, 0, NULL);
+    return false;
+}
+
+bool search_restore(Search *search, Block *block)
+{
+    if (search->block != block)
+        search->reach = search->met_double_root = 0;
+    search->block = block;
+    block_evaluate(block, search->site);
+    read_origin(search);
+    int polishes = 0;
+    for (int k = 0; k < MAX_STEPS && block->pattern.columns > 0 && collect_misses(search) == SOME_MISSES; k++) {
+        /* Rows that are met but not to rounding get a few more steps, unless it is a double root that they near. */
+        bool met = k > 0 && all_are_met(search);
+        polishes += met && (search->met_double_root ||
+                            search_dot(search, search->step, search->step) < MET * MET * search->reach * search->reach);
+        if (polishes > MAX_POLISHES || block_undefined_gradient(block) >= 0)
+            break;
+        if (k == 0 || !block->is_linear)
+            block_factor(block, search->reach, SEARCH_RANK_TOLERANCE);
+        if (!take_step(search, !met && !block->is_linear))
+            break;
+        read_origin(search);
+    }
+    return all_are_met(search);
+}
+
+void search_snap(Search *search)
+{
+    const Block *block = search->block;
+    double small = (search->met_double_root ? DOUBLE_ROOT_ERROR : LEAK) * search->reach;
+    bool any = false;
+    search_read(search, search->origin);
+    for (int j = 0; j < block->pattern.columns; j++) {
+        double x = search->origin[j];
+        search->step[j] = fabs(x) <= small && x != search->guess[j] ? -x : 0;
+        any |= search->step[j] != 0;
+    }
+    if (!any)
+        return;
+    for (int i = 0; i < block->pattern.rows; i++)
+        search->misses[i] = fabs(block->residuals[i]);
+    search_move(search, search->origin, 1, search->step);
+    for (int i = 0; i < block->pattern.rows; i++)
+        if (block->active[i] && !(fabs(block->residuals[i]) <= search->misses[i] + 2 * ROUNDING * block->sizes[i])) {
+            search_move(search, search->origin, 0, NULL);
+            return;
+        }
+}
