@@ -172,7 +172,7 @@ static bool invert_by_elimination(Reader *reader, const Value *a, Value *inverse
     for (int k = 0; k < n; k++) {
         choose_pivot(graph, rows, n, k);
         Expr *pivot = rows + k * width;
-        if (pivot[k] == EXPR_ZERO)
+        if (pivot[k] == EXPR_ZERO || !reader_spend(reader, 1))
             return false;
         for (size_t j = (size_t)k + 1; j < width; j++) {
             pivot[j] = expr_div(graph, pivot[j], pivot[k]);
@@ -211,7 +211,7 @@ Value value_rate(Reader *reader, const Value *a, Place place)
         return reader_fail(reader, place, "this needs the rate of a reaction, multiplier or control, which has none");
 
     Value rate = zeros_like(reader, a);
-    for (int i = 0; i < value_count(&rate); i++)
+    for (int i = 0; i < value_count(&rate) && !graph->failure && reader_spend(reader, 1); i++)
         value_set(&rate, i, expr_rate(graph, value_at(a, i)));
     if (graph->failure == GRAPH_NO_RATE)
         return reader_fail(reader, place, "this differentiates an input more than %d times", INPUT_ORDERS - 1);

@@ -28,38 +28,53 @@ static bool is_unchecked(const Graph *graph, Expr e, const void *context)
     return (expr_uses(graph, e) & DRIVEN) && !(e < draft->is_checked.count && draft->is_checked.items[e]);
 }
 
-/* The equations will differentiate `e`, and need the result before they solve for the accelerations. Each node is
- * looked at once, which keeps the work linear in a chain. */
-static void check_rate_exists(Reader *reader, Expr e, Subject subject)
+static bool lacks_rate(const Reader *reader, Node node)
+{
+    if (node.op != OP_VARIABLE)
+        return false;
+    if (node.a == VAR_INPUT)
+        return node.b % INPUT_ORDERS == INPUT_ORDERS - 1;
+    return expr_uses(reader->graph, reader->mechanism->states.items[node.b].value) & USES_SOLUTION;
+}
+
+/* The equations will differentiate `e`, and need the result before they solve for the accelerations. Gives an input
+ * or state in it that rules this out, or zero. Each node is looked at once, which keeps the work linear in a chain. */
+static Expr find_lacking_rate(Reader *reader, Expr e)
 {
     Graph *graph = reader->graph;
     Draft *draft = reader->draft;
     while (draft->is_checked.count <= e)
         if (!PUSH(&reader->scratch, draft->is_checked, false))
-            return;
+            return EXPR_ZERO;
     const Walk *walk = graph_walk(graph, &e, 1, is_unchecked, draft);
     for (int i = 0; walk && i < walk->count; i++) {
+        if (lacks_rate(reader, graph->nodes[walk->order[i]]))
+            return walk->order[i];
         draft->is_checked.items[walk->order[i]] = true;
-        Node node = graph->nodes[walk->order[i]];
-        if (node.op != OP_VARIABLE)
-            continue;
-        if (node.a == VAR_INPUT && node.b % INPUT_ORDERS == INPUT_ORDERS - 1)
-            reader_fail(reader, subject.place, "%s needs more than %d derivatives of the input '%s'",
-                        subject_text(reader, subject), INPUT_ORDERS - 1,
-                        reader->mechanism->inputs.items[node.b / INPUT_ORDERS].name);
-        const Definition *state = node.a == VAR_STATE ? &reader->mechanism->states.items[node.b] : NULL;
-        if (state && (expr_uses(graph, state->value) & USES_SOLUTION))
-            reader_fail(reader, subject.place,
-                        "%s needs the rate of the state '%s', which depends on accelerations or constraint forces",
-                        subject_text(reader, subject), state->name);
     }
+    return EXPR_ZERO;
+}
+
+static void fail_lacking_rate(Reader *reader, Expr variable, Subject subject)
+{
+    int index = variable_index(reader->graph, variable);
+    if (expr_is_variable(reader->graph, variable, VAR_INPUT))
+        reader_fail(reader, subject.place, "%s needs more than %d derivatives of the input '%s'",
+                    subject_text(reader, subject), INPUT_ORDERS - 1,
+                    reader->mechanism->inputs.items[index / INPUT_ORDERS].name);
+    else
+        reader_fail(reader, subject.place,
+                    "%s needs the rate of the state '%s', which depends on accelerations or constraint forces",
+                    subject_text(reader, subject), reader->mechanism->states.items[index].name);
 }
 
 static void check_differentiable(Reader *reader, Expr e, int times, Subject subject)
 {
-    for (; times > 0 && (expr_uses(reader->graph, e) & DRIVEN) && reader_ok(reader); times--) {
-        check_rate_exists(reader, e, subject);
-        if (times > 1 && reader_ok(reader))
+    for (; times > 0 && (expr_uses(reader->graph, e) & DRIVEN) && reader_spend(reader, 1); times--) {
+        Expr lacking = find_lacking_rate(reader, e);
+        if (lacking != EXPR_ZERO)
+            fail_lacking_rate(reader, lacking, subject);
+        else if (times > 1)
             e = expr_rate(reader->graph, e);
     }
 }
@@ -116,16 +131,34 @@ static void check_body(Reader *reader, const Body *body)
     }
 }
 
-/* Lagrange's equations differentiate the momenta dL/du. */
-static void check_lagrangian(Reader *reader, const Check *check)
+/* The first term of the Lagrangian that has both speeds and `variable`. */
+static Place place_of_energy_with(Reader *reader, Expr variable)
 {
     Graph *graph = reader->graph;
-    if (!(value_uses(graph, &check->value) & USES(VAR_SPEED)))
+    const Pass *pass = &reader->draft->pass;
+    for (int i = 0; i < pass->checks.count; i++) {
+        const Check *term = &pass->checks.items[i];
+        if (term->kind != CHECK_LAGRANGIAN || !(value_uses(graph, &term->value) & USES(VAR_SPEED)))
+            continue;
+        const Walk *walk = graph_walk_using(graph, term->value.small, 1, expr_uses(graph, variable));
+        if (!walk || walk_reached(walk, variable) || !reader_spend(reader, walk->count))
+            return term->place;
+    }
+    return (Place){0};
+}
+
+/* Lagrange's equations differentiate the momenta dL/du. */
+static void check_lagrangian(Reader *reader)
+{
+    const Expr *lagrangian = &reader->mechanism->lagrangian;
+    if (!(expr_uses(reader->graph, *lagrangian) & DRIVEN))
         return;
-    SparseRow momenta = expr_gradient(graph, check->value.small, NULL, 1, VAR_SPEED, &reader->scratch);
-    reader_spend(reader, graph->walk ? graph->walk->count : 0);
-    for (int i = 0; i < momenta.count; i++)
-        check_differentiable(reader, momenta.values[i], 1, (Subject){"this energy", NULL, check->place});
+    SparseRow momenta = expr_gradient(reader->graph, lagrangian, NULL, 1, VAR_SPEED, &reader->scratch);
+    for (int i = 0; i < momenta.count && reader_ok(reader); i++) {
+        Expr lacking = find_lacking_rate(reader, momenta.values[i]);
+        if (lacking != EXPR_ZERO)
+            fail_lacking_rate(reader, lacking, (Subject){"this energy", NULL, place_of_energy_with(reader, lacking)});
+    }
 }
 
 static void check_output_names(Reader *reader)
@@ -143,7 +176,6 @@ static void check_output_names(Reader *reader)
 void check_model(Reader *reader)
 {
     const Mechanism *mechanism = reader->mechanism;
-    const Pass *pass = &reader->draft->pass;
     check_output_names(reader);
     for (int i = 0; i < mechanism->rows.count; i++)
         check_row(reader, &mechanism->rows.items[i]);
@@ -151,9 +183,7 @@ void check_model(Reader *reader)
         check_row(reader, &mechanism->track_rows.items[i]);
     for (int i = 0; i < mechanism->bodies.count; i++)
         check_body(reader, &mechanism->bodies.items[i]);
-    for (int i = 0; i < pass->checks.count && reader_ok(reader); i++)
-        if (pass->checks.items[i].kind == CHECK_LAGRANGIAN)
-            check_lagrangian(reader, &pass->checks.items[i]);
+    check_lagrangian(reader);
     if (reader_ok(reader))
         check_matrices(reader);
 }

@@ -94,14 +94,15 @@ Function parse_function(Reader *reader)
     return function;
 }
 
-static void bind_arguments(Reader *reader, const Function *function, const Argument *arguments)
+static void bind_arguments(Reader *reader, const Function *function, int first_argument)
 {
     for (int i = 0; i < function->loop_variable_count; i++) {
         Local local = {function->loop_variables[i].name, function->loop_variables[i].value, false};
         (void)PUSH(&reader->scratch, reader->locals, local);
     }
     for (int i = 0; i < function->parameter_count; i++) {
-        Local local = {function->parameters[2 * (size_t)i].text, arguments[i].value, false};
+        Local local = {function->parameters[2 * (size_t)i].text, reader->arguments.items[first_argument + i].value,
+                       false};
         (void)PUSH(&reader->scratch, reader->locals, local);
     }
 }
@@ -121,7 +122,7 @@ Value call_function(Reader *reader, const Symbol *symbol, const Token *name)
     reader->frame = (Frame){.first_local = reader->locals.count,
                             .visible = (int)(symbol - reader->scope->spaces[SPACE_VALUES].symbols.items),
                             .call = caller.call ? caller.call : name};
-    bind_arguments(reader, function, count > 0 ? reader->arguments.items + first : NULL);
+    bind_arguments(reader, function, first);
     jump_to(reader, function->body);
     Value value = parse_argument(reader).value;
     if (!next_is(reader, TOKEN_COMMA) && !token_ends_statement(reader->token))

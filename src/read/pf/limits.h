@@ -12,10 +12,12 @@ enum {
     MAX_ELEMENTS = 1000000, /* of one matrix */
     MAX_MEMBER_NAME = 256,  /* bytes in a name with its indices */
     MAX_TABLE_CELLS = 4000000,
+    MAX_OPERATIONS = 4000000, /* half of what a graph holds: the equations need the rest */
 
     /* A step is a token read, each time that a loop or call passes it, or an operation on a matrix element. This
      * bounds time and memory whatever the text does. What the model keeps (a name, a row) costs more. */
-    MAX_STEPS = 10000000,
+    MAX_STEPS = 10000000, /* in one pass over the text */
+    MAX_STEPS_BEFORE_LAST_PASS = 15000000,
     STEPS_PER_ITEM = 20,
     STEPS_PER_FILE = 1000,
     BYTES_PER_STEP = 8 /* of an imported file */

@@ -52,7 +52,10 @@ bool reader_spend(Reader *reader, long steps)
     if (reader->status != PF_OK)
         return false;
     reader->steps += steps;
-    if (reader->steps > MAX_STEPS)
+    if (reader->mechanism && reader->graph->count > MAX_OPERATIONS)
+        reader_fail(reader, reader->token->place,
+                    "the model is too large: its expressions have more than %d operations", MAX_OPERATIONS);
+    else if (reader->steps > MAX_STEPS)
         reader_fail(reader, reader->token->place,
                     "the model is too large: its loops, functions and matrices take more than %d steps to write out",
                     MAX_STEPS);
