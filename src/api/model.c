@@ -1,0 +1,118 @@
+/* Opening a model, and the names in it. */
+#include "motion/model.h"
+#include "api/options.h"
+#include "read/source.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const char *pf_version(void)
+{
+    return PFAFF_VERSION;
+}
+
+static pf_status read_mechanism(pf_model *model, const Source *source, const pf_open_options *options, pf_error *error)
+{
+    static const double earth[3] = {0, 0, -9.81};
+    static const double weightless[3] = {0, 0, 0};
+    if (!source_is_urdf(source)) {
+        if (options->free_base || options->gravity)
+            return FAIL(error, PF_BAD_INPUT,
+                        "a base and gravity can be chosen only for a URDF; in '%s' write `import ... base free` or "
+                        "`gravity [0, 0, -9.81]`",
+                        source->path);
+        return read_pf(source, &model->mechanism, &model->scope, error);
+    }
+    const double *gravity = options->free_base ? weightless : earth;
+    if (options->gravity)
+        gravity = options->gravity;
+    if (!(isfinite(gravity[0]) && isfinite(gravity[1]) && isfinite(gravity[2])))
+        return FAIL(error, PF_BAD_INPUT, "gravity must be three finite numbers");
+    return read_lone_urdf(source, options->free_base != 0, gravity, &model->mechanism, &model->scope, error);
+}
+
+static pf_status build(pf_model *model, const char *text, const char *path, const pf_open_options *options,
+                       pf_error *error)
+{
+    const Source *source = NULL;
+    TRY(text ? source_from_text(&model->arena, path, text, &source, error)
+             : source_load(&model->arena, path, (Place){0}, &source, error));
+    TRY(graph_init(&model->graph, error));
+    model->mechanism.arena = &model->arena;
+    model->mechanism.graph = &model->graph;
+    TRY(read_mechanism(model, source, options, error));
+    return equations_derive(&model->mechanism, &model->equations, error);
+}
+
+/* From `text`, or from the file when that is NULL. */
+static pf_status new_model(const char *text, const char *path, const pf_open_options *given, pf_model **model,
+                           pf_error *error)
+{
+    pf_open_options options = pf_open_defaults();
+    TRY(options_take(&options, given, "pf_open_defaults", error));
+    pf_model *made = calloc(1, sizeof *made);
+    if (!made)
+        return FAIL_NO_MEMORY(error);
+    pf_status status = build(made, text, path, &options, error);
+    if (status == PF_OK)
+        *model = made;
+    else
+        pf_model_free(made);
+    return status;
+}
+
+pf_status pf_model_open(const char *path, const pf_open_options *options, pf_model **model, pf_error *error)
+{
+    if (model)
+        *model = NULL;
+    if (!path || !model)
+        return FAIL(error, PF_BAD_INPUT, "pf_model_open needs a path, and a place for the model");
+    return new_model(NULL, path, options, model, error);
+}
+
+pf_status pf_model_parse(const char *text, const char *path, const pf_open_options *options, pf_model **model,
+                         pf_error *error)
+{
+    if (model)
+        *model = NULL;
+    if (!text || !model)
+        return FAIL(error, PF_BAD_INPUT, "pf_model_parse needs a text, and a place for the model");
+    return new_model(text, path ? path : "<string>", options, model, error);
+}
+
+void pf_model_free(pf_model *model)
+{
+    if (!model)
+        return;
+    graph_free(&model->graph);
+    arena_free(&model->arena);
+    free(model);
+}
+
+int pf_count(const pf_model *model, pf_kind kind)
+{
+    return model && (unsigned)kind < KIND_COUNT ? model->mechanism.name_counts[kind] : 0;
+}
+
+const char *pf_name(const pf_model *model, pf_kind kind, int index)
+{
+    return index >= 0 && index < pf_count(model, kind) ? model->mechanism.names[kind][index] : NULL;
+}
+
+pf_status pf_find(const pf_model *model, const char *name, pf_kind *kind, int *index, pf_error *error)
+{
+    if (!model || !name)
+        return FAIL(error, PF_BAD_INPUT, "pf_find needs a model and a name");
+    int found = names_find(&model->mechanism.name_table, name);
+    if (found == NAME_ABSENT) {
+        const char *nearest = names_nearest(&model->mechanism.name_table, name);
+        if (nearest)
+            return FAIL(error, PF_BAD_INPUT, "unknown name '%s'; did you mean '%s'?", name, nearest);
+        return FAIL(error, PF_BAD_INPUT, "unknown name '%s'", name);
+    }
+    if (kind)
+        *kind = (pf_kind)(found % KIND_COUNT);
+    if (index)
+        *index = found / KIND_COUNT;
+    return PF_OK;
+}
