@@ -144,7 +144,6 @@ static bool positions_are_met(InitialSolver *solver)
     Search *search = &solver->search;
     for (search->block = system->blocks; search->block < system->blocks + system->block_count; search->block++) {
         block_evaluate(search->block, &solver->site);
-        search->reach = 1;
         for (int i = 0; i < search->block->pattern.rows; i++)
             if (!search_row_is_met(search, i))
                 return false;

@@ -13,7 +13,8 @@
 
 enum {
     MAX_STRIDES = 200,
-    MAX_HALVINGS = 20,
+    SURE_HALVINGS = 16,
+    MAX_HALVINGS = 80, /* while the gain promised is more than rounding */
     MAX_GRADIENT_STEPS = 2000,
     MAX_PROBE_STEPS = 30,
     NUDGES = 48,
@@ -101,7 +102,7 @@ static bool slide(Search *search, double length, double least)
 {
     const Block *block = search->block;
     double slope = search_dot(search, search->pull, search->stride);
-    for (int k = 0; k < MAX_HALVINGS; k++) {
+    for (int k = 0; k < SURE_HALVINGS || (k < MAX_HALVINGS && length * slope > fabs(least)); k++) {
         search_move(search, search->anchor, length, search->stride);
         if (search_restore(search, search->block)) {
             double gain = 0;
@@ -140,7 +141,7 @@ static int freedom(const Search *search)
 static bool stride_is_last(const Search *search)
 {
     for (int j = 0; j < search->block->pattern.columns; j++)
-        if (fabs(search->stride[j]) > LAST_STRIDE * (fabs(search->anchor[j]) + fabs(search->guess[j])))
+        if (fabs(search->stride[j]) > LAST_STRIDE * fabs(search->anchor[j]))
             return false;
     return true;
 }

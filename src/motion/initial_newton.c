@@ -20,7 +20,7 @@ static const double DOUBLE_ROOT_LENGTH = 2 - 1e-8;
 static const double DOUBLE_ROOT_ERROR = 1e-10;
 
 /* Enough to halve an error from 1e12 to rounding. */
-enum { MAX_STEPS = 100, MAX_SHORTENINGS = 24, MAX_POLISHES = 4 };
+enum { MAX_STEPS = 100, MAX_SHORTENINGS = 24, MAX_POLISHES = 6 };
 
 pf_status search_init(Search *search, Site *site, int most_rows, int most_columns, pf_error *error)
 {
@@ -40,12 +40,7 @@ bool search_row_is_met(const Search *search, int row)
 {
     const Block *block = search->block;
     double miss = fabs(block->residuals[row]);
-    if (!block->active[row] || (isfinite(miss) && miss <= MET * block->sizes[row]))
-        return true;
-    double slope = 0;
-    for (int k = block->pattern.start[row]; k < block->pattern.start[row + 1]; k++)
-        slope += fabs(block->entries[k]);
-    return isfinite(slope) && miss <= (search->met_double_root ? DOUBLE_ROOT_ERROR : LEAK) * slope * search->reach;
+    return !block->active[row] || (isfinite(miss) && miss <= MET * block->sizes[row]);
 }
 
 static bool all_are_met(const Search *search)
@@ -132,6 +127,36 @@ static bool take_step(Search *search, bool may_shorten)
     return false;
 }
 
+static double leak(const Search *search)
+{
+    return (search->met_double_root ? DOUBLE_ROOT_ERROR : LEAK) * search->reach;
+}
+
+/* A row such as 2 y = 0 has no terms to excuse what leaks into y, and is met only at an exact zero. Clearing one
+ * unknown may leave another row in the same need. */
+static bool meet_by_zeros(Search *search)
+{
+    const Block *block = search->block;
+    bool moved = false;
+    for (bool cleared = true; cleared && !all_are_met(search); moved |= cleared) {
+        cleared = false;
+        for (int i = 0; i < block->pattern.rows; i++)
+            for (int k = block->pattern.start[i]; k < block->pattern.start[i + 1]; k++) {
+                double *x = &search->site->slots[block->slots[block->pattern.column[k]]];
+                if (*x != 0 && fabs(*x) <= leak(search) && !search_row_is_met(search, i)) {
+                    *x = 0;
+                    cleared = true;
+                }
+            }
+        if (cleared)
+            block_evaluate(search->block, search->site);
+    }
+    bool met = all_are_met(search);
+    if (moved && !met)
+        search_move(search, search->origin, 0, NULL);
+    return met;
+}
+
 bool search_restore(Search *search, Block *block)
 {
     if (search->block != block)
@@ -139,32 +164,32 @@ bool search_restore(Search *search, Block *block)
     search->block = block;
     block_evaluate(block, search->site);
     read_origin(search);
-    int polishes = 0;
-    for (int k = 0; k < MAX_STEPS && block->pattern.columns > 0 && collect_misses(search) == SOME_MISSES; k++) {
-        /* Rows that are met but not to rounding get a few more steps, unless it is a double root that they near. */
-        bool met = k > 0 && all_are_met(search);
-        polishes += met && (search->met_double_root ||
-                            search_dot(search, search->step, search->step) < MET * MET * search->reach * search->reach);
-        if (polishes > MAX_POLISHES || block_undefined_gradient(block) >= 0)
+
+    /* Rows that are met, but not yet to rounding, get a few more steps. */
+    bool met = all_are_met(search);
+    for (int k = 0, polishes = 0; k < MAX_STEPS && polishes < MAX_POLISHES; k++, polishes += met) {
+        if (block->pattern.columns == 0 || collect_misses(search) != SOME_MISSES ||
+            block_undefined_gradient(block) >= 0)
             break;
         if (k == 0 || !block->is_linear)
             block_factor(block, search->reach, SEARCH_RANK_TOLERANCE);
+        search_read(search, search->origin);
         if (!take_step(search, !met && !block->is_linear))
-            break;
+            return met;
         read_origin(search);
+        met = meet_by_zeros(search);
     }
-    return all_are_met(search);
+    return met;
 }
 
 void search_snap(Search *search)
 {
     const Block *block = search->block;
-    double small = (search->met_double_root ? DOUBLE_ROOT_ERROR : LEAK) * search->reach;
     bool any = false;
     search_read(search, search->origin);
     for (int j = 0; j < block->pattern.columns; j++) {
         double x = search->origin[j];
-        search->step[j] = fabs(x) <= small && x != search->guess[j] ? -x : 0;
+        search->step[j] = fabs(x) <= leak(search) && x != search->guess[j] ? -x : 0;
         any |= search->step[j] != 0;
     }
     if (!any)
