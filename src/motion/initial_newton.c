@@ -5,8 +5,10 @@
 #include <float.h>
 #include <math.h>
 
-/* Shares of a row's terms: what rounding leaves, and what a user may be off by in values that overdetermine a row. */
+/* Shares of a row's terms: what one rounding leaves, what many do, and what a user may be off by in values that
+ * overdetermine a row. */
 static const double ROUNDING = 2 * DBL_EPSILON;
+static const double POLISHED = 32 * DBL_EPSILON;
 static const double MET = 1e-10;
 
 /* The share of the largest unknown that a solve may leak into any other. */
@@ -19,8 +21,12 @@ static const double DOUBLE_ROOT_STEP = 1e-4;
 static const double DOUBLE_ROOT_LENGTH = 2 - 1e-8;
 static const double DOUBLE_ROOT_ERROR = 1e-10;
 
+/* A step cut to less than this share makes little headway; so does a zigzag of many cut steps down a narrow valley. */
+static const double CRAWL = 1e-3;
+enum { PATIENCE = 6 };
+
 /* Enough to halve an error from 1e12 to rounding. */
-enum { MAX_STEPS = 100, MAX_SHORTENINGS = 24, MAX_POLISHES = 6 };
+enum { MAX_STEPS = 100, MAX_SHORTENINGS = 24, MAX_POLISHES = 3 };
 
 pf_status search_init(Search *search, Site *site, int most_rows, int most_columns, pf_error *error)
 {
@@ -106,8 +112,8 @@ static void jump_to_double_root(Search *search, double left)
         try_step(search, 1);
 }
 
-/* False, and back where it was, when no length helps. */
-static bool take_step(Search *search, bool may_shorten)
+/* Gives the share of the full step that it took: 0 when none helps. */
+static double take_step(Search *search, bool may_shorten)
 {
     pseudoinverse_solve(&search->block->inverse, search->misses, search->step);
     double norm = sqrt(search_dot(search, search->step, search->step));
@@ -119,10 +125,38 @@ static bool take_step(Search *search, bool may_shorten)
         if (left < share * norm || (isfinite(left) && weighted_misses(search) < share * misses)) {
             if (k == 0 && fabs(left / norm - 0.25) < 0.01 && norm < DOUBLE_ROOT_STEP * search->reach)
                 jump_to_double_root(search, left);
-            return true;
+            return length;
         }
         length /= left < 100 * norm ? 2 : 10;
     }
+    search_move(search, search->origin, 0, NULL);
+    return 0;
+}
+
+/* Within what the roundings of a long row add up to: a shorter step would only chase them. */
+static bool is_polished(const Search *search)
+{
+    for (int i = 0; i < search->block->pattern.rows; i++)
+        if (fabs(search->misses[i]) > POLISHED * search->block->sizes[i])
+            return false;
+    return true;
+}
+
+/* In unlike units the least step leans on the finest unknown, even where only a coarse one can close the last gap.
+ * This step is the least in relative changes. */
+static bool take_relative_step(Search *search)
+{
+    search_read(search, search->origin);
+    if (collect_misses(search) != SOME_MISSES || block_undefined_gradient(search->block) >= 0)
+        return false;
+    block_factor_in_units(search->block, search->origin, SEARCH_RANK_TOLERANCE);
+    pseudoinverse_solve(&search->block->inverse, search->misses, search->step);
+    for (int j = 0; j < search->block->pattern.columns; j++)
+        search->step[j] *= fabs(search->origin[j]);
+    double misses = weighted_misses(search);
+    search_move(search, search->origin, 1, search->step);
+    if (collect_misses(search) != NOT_FINITE && weighted_misses(search) < misses / 2)
+        return true;
     search_move(search, search->origin, 0, NULL);
     return false;
 }
@@ -167,14 +201,19 @@ bool search_restore(Search *search, Block *block)
 
     /* Rows that are met, but not yet to rounding, get a few more steps. */
     bool met = all_are_met(search);
-    for (int k = 0, polishes = 0; k < MAX_STEPS && polishes < MAX_POLISHES; k++, polishes += met) {
+    for (int k = 0, polishes = 0, shortened = 0; k < MAX_STEPS && polishes < MAX_POLISHES; k++) {
         if (block->pattern.columns == 0 || collect_misses(search) != SOME_MISSES ||
             block_undefined_gradient(block) >= 0)
             break;
+        polishes += met && (block->is_linear || is_polished(search));
         if (k == 0 || !block->is_linear)
             block_factor(block, search->reach, SEARCH_RANK_TOLERANCE);
         search_read(search, search->origin);
-        if (!take_step(search, !met && !block->is_linear))
+        bool is_far = !block->is_linear && !is_polished(search);
+        double length = take_step(search, is_far);
+        shortened += length < 1;
+        bool crawls = length < CRAWL || (length < 1 && shortened > PATIENCE);
+        if (!(is_far && crawls && take_relative_step(search)) && length == 0)
             return met;
         read_origin(search);
         met = meet_by_zeros(search);

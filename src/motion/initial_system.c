@@ -186,7 +186,11 @@ static pf_status make_block(Builder *builder, int first, Block *block, pf_error 
     int *start = NEW(arena, int, m + 1);
     int *column = NEW(arena, int, entries);
     int *slots = NEW(arena, int, entries);
-    *block = (Block){.rows = rows, .slots = slots, .active = NEW(arena, bool, m), .weights = NEW(arena, double, m)};
+    *block = (Block){.rows = rows,
+                     .slots = slots,
+                     .active = NEW(arena, bool, m),
+                     .weights = NEW(arena, double, m),
+                     .scaled = NEW(arena, double, 2 * entries)};
     TRY(arena_status(arena, error));
 
     int n = 0;
@@ -347,4 +351,19 @@ void block_factor(Block *block, double reach, double tolerance)
         block->weights[i] = block->active[i] && isfinite(weight) ? weight : 0;
     }
     pseudoinverse_factor(&block->inverse, block->entries, block->entry_sizes, block->weights, tolerance);
+}
+
+void block_factor_in_units(Block *block, const double *units, double tolerance)
+{
+    const Block plain = *block;
+    int count = block->pattern.start[block->pattern.rows];
+    for (int k = 0; k < count; k++) {
+        block->scaled[k] = plain.entries[k] * fabs(units[block->pattern.column[k]]);
+        block->scaled[count + k] = plain.entry_sizes[k] * fabs(units[block->pattern.column[k]]);
+    }
+    block->entries = block->scaled;
+    block->entry_sizes = block->scaled + count;
+    block_factor(block, 1, tolerance);
+    block->entries = plain.entries;
+    block->entry_sizes = plain.entry_sizes;
 }

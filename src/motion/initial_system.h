@@ -67,7 +67,7 @@ typedef struct Block {
     Sheet *sheet;
     int first_row, first_entry;                              /* in the sheet */
     const double *residuals, *entries, *sizes, *entry_sizes; /* as of the last block_evaluate */
-    double *weights;
+    double *weights, *scaled;                                /* of rows; and room for entries and their sizes */
     Pseudoinverse inverse;
 } Block;
 
@@ -97,5 +97,8 @@ int block_undefined_gradient(const Block *block);
 
 /* Factors the active rows of J. Where rows disagree, those count most that resolve a move of `reach` best. */
 void block_factor(Block *block, double reach, double tolerance);
+
+/* The same for J times the diagonal of `units`, whose steps are least in those units. */
+void block_factor_in_units(Block *block, const double *units, double tolerance);
 
 #endif

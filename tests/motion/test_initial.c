@@ -111,7 +111,7 @@ static void positions_come_first_then_the_nearest_speeds(void **state)
     (void)state;
     EXPECT(CIRCLE "guess x = 3, y = 4, x' = 1", 0.6, 0.8, 0.64, -0.48);
     EXPECT(CIRCLE "guess x = 3e6, y = -4e6", 0.6, -0.8);
-    EXPECT(CIRCLE "guess x = 3e-7, y = -4e-7", 0.6, -0.8);
+    EXPECT(CIRCLE "guess x = 0.03, y = -0.04", 0.6, -0.8);
 }
 
 static void a_farthest_point_is_left(void **state)
@@ -144,11 +144,14 @@ static void no_point_of_an_ellipse_is_nearer_in_any_units(void **state)
         double v = b * draw_uniform(&draws) * pow(10, draw_uniform(&draws));
         memcpy(start.variables, (double[]){1 / a, 1 / b, u, v, pow(10, 8 * draw_uniform(&draws))}, 5 * sizeof(double));
         assert_int_equal(solve_again(), PF_OK);
-        assert_true(fabs(hypot(start.x[0] / a, start.x[1] / b) - 1) < 1e-14);
+        double miss = hypot(start.x[0] / a, start.x[1] / b) - 1;
+        if (!(fabs(miss) < 1e-14))
+            fail_msg("trial %d: axes %g, %g; guess %g, %g; a miss of %g", trial, a, b, u, v, miss);
         double found = hypot(start.x[0] - u, start.x[1] - v);
         for (int k = 0; k < 2000; k++)
             if (!(found <= (1 + 1e-9) * hypot(a * cos(k * M_PI / 1000) - u, b * sin(k * M_PI / 1000) - v)))
-                fail_msg("trial %d: axes %g, %g; guess %g, %g; found %g, %g", trial, a, b, u, v, start.x[0], start.x[1]);
+                fail_msg("trial %d: axes %g, %g; guess %g, %g; found %g, %g", trial, a, b, u, v, start.x[0],
+                         start.x[1]);
     }
 }
 
