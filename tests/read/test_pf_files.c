@@ -82,6 +82,7 @@ static void faults_of_files_have_their_place(void **unused)
         {"\ntable f = \"absent.csv\"", "model.pf:2:11: error"},
         {"table f = \"curves.csv\"\noutput y = f(t)", "as in f.cubic(t)"},
         {"table f = \"curves.csv\"\noutput y = f.cubik(t)", "did you mean 'f.cubic'?"},
+        {"# nothing\n", "model.pf:1:1: error: the model is empty"},
         {"import \"absent.urdf\"", "model.pf:1:8: error"},
         {"import \"curves.csv\"", "only a URDF"},
         {"import \"arm.urdf\"\nimport \"arm.urdf\"", "model.pf:2:8: error: 'arm/joint-1' is declared twice"}};

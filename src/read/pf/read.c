@@ -69,6 +69,8 @@ pf_status read_pf(const Source *source, Mechanism *mechanism, const Scope **scop
     Reader reader = start_reader(source, mechanism, error);
     TRY(arena_status(reader.arena, error));
     TRY(tokenize(reader.arena, source, 0, &reader.first_token, error));
+    if (reader.first_token->kind == TOKEN_END_OF_TEXT)
+        return FAIL_AT(error, ((Place){source, 0, 0}), "the model is empty");
     Draft draft = {0};
     reader.draft = &draft;
     reader.token = reader.first_token;
