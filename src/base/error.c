@@ -159,7 +159,8 @@ const char *listing_text(Listing *listing)
                        listing->left_out);
     } else if (listing->count > 1 && *separator == ',') {
         static const char word[] = {' ', 'a', 'n', 'd'};
-        memmove(separator + sizeof word, separator + 1, strlen(separator));
+        size_t rest = listing->length - listing->last_separator;
+        memmove(separator + sizeof word, separator + 1, rest);
         memcpy(separator, word, sizeof word);
     }
     return listing->text;

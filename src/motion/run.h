@@ -20,8 +20,12 @@ typedef struct RunSummary {
     long when_count, every_count; /* firings */
     LIST(FiredEvent) events;      /* the first RUN_EVENTS_KEPT firings of `when` */
     bool stopped;                 /* by a `stop` event */
+    double snap; /* the largest position residual that an event closed at once, if beyond the tolerance; else 0 */
+    int snapped_row;
     pf_backend backend;
 } RunSummary;
+
+pf_status run_check_options(const pf_simulate_options *options, double start, pf_error *error);
 
 /* Checks the options, and ignores their csv_path. Samples come at the start, at the end, and each `every`; or, when
  * that is 0, after each step and on both sides of each event. `summary` is filled on failure too. */

@@ -20,10 +20,6 @@ static const double FAULT_RESOLUTION = 1e-10;
 static const double STABILITY_EDGE = 6.1;
 enum { CALM_STEPS = 6 };
 
-/* A run has stalled when this many attempts go by at a millionth of its usual step, with ten million still to go. */
-enum { STALL_WINDOW = 20000 };
-static const double STALL_SHRINKING = 1e-6, STALL_STEPS_LEFT = 1e7, HOPELESS_STEPS_LEFT = 1e11;
-
 static double scaled_size(const Engine *engine, const double *values)
 {
     double sum = 0;
@@ -114,19 +110,6 @@ static Fault attempt(Engine *engine, double end, bool is_over_pose, double *erro
     return step_close(engine);
 }
 
-static bool has_stalled(Engine *engine, double to)
-{
-    StepHistory *history = &engine->history;
-    if (history->window_attempts++ == 0)
-        history->window_start = engine->step_start;
-    if (history->window_attempts < STALL_WINDOW)
-        return false;
-    history->window_attempts = 0;
-    double mean = (engine->step_start - history->window_start) / STALL_WINDOW, left = to - engine->step_start;
-    return left > HOPELESS_STEPS_LEFT * mean ||
-           (mean < STALL_SHRINKING * history->largest_h && left > STALL_STEPS_LEFT * mean);
-}
-
 static void note_success(Engine *engine, double error, bool is_full_length, bool was_rejected)
 {
     StepHistory *history = &engine->history;
@@ -142,7 +125,6 @@ static void note_success(Engine *engine, double error, bool is_full_length, bool
         history->h = smaller_of(history->h, larger_of(h, 6 * (engine->step_end - engine->step_start)));
     if (history->longest > 0)
         history->h = smaller_of(history->h, history->longest);
-    history->largest_h = larger_of(history->largest_h, engine->step_end - engine->step_start);
     scales_update(engine);
 }
 
@@ -167,7 +149,7 @@ Fault engine_adaptive_step(Engine *engine, double to)
         if (!fault && error <= 1) {
             note_success(engine, error, h == history->h && end != latest, was_rejected);
             engine->counters.singular_poses += is_over_pose;
-            return has_stalled(engine, to) ? step_give_up(engine, FAULT_STALL) : FAULT_NONE;
+            return step_has_stalled(engine, to) ? step_give_up(engine, FAULT_STALL) : FAULT_NONE;
         }
         step_undo(engine);
         engine->counters.rejected_steps++;

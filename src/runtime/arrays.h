@@ -61,6 +61,18 @@ static inline int first_not_finite(const double *values, int count)
     return -1;
 }
 
+/* Quicker, but also false for finite values whose sum overflows. */
+static inline bool all_finite(const double *values, int count)
+{
+    /* Infinities and NaNs survive a sum; two sums halve its latency. */
+    double even = count % 2 ? values[count - 1] : 0, odd = 0;
+    for (int i = 0; i + 1 < count; i += 2) {
+        even += values[i];
+        odd += values[i + 1];
+    }
+    return isfinite(even + odd);
+}
+
 /* Unlike fmax and fmin these compile to one instruction; they give b when either is NaN. */
 static inline double larger_of(double a, double b)
 {

@@ -183,7 +183,7 @@ static void take_crossed_modes(Engine *engine)
 }
 
 /* New modes may make a constraint's rate jump, and that impact may change modes again. */
-static Fault take_jump(Engine *engine)
+Fault engine_take_jump(Engine *engine)
 {
     take_crossed_modes(engine);
     for (int round = 0; round < MOST_ROUNDS; round++) {
@@ -289,7 +289,7 @@ static Fault begin(Engine *engine)
     PASS_ON(engine_need_rates(engine));
     scales_weigh(engine);
     scales_update(engine);
-    PASS_ON(take_jump(engine));
+    PASS_ON(engine_take_jump(engine));
     engine_measure_drift(engine);
     if (system->event_count)
         PASS_ON(read_events(engine, engine->event_values));
@@ -313,7 +313,7 @@ static Fault settle_rounds(Engine *engine)
         any_fired |= last >= 0;
         if (round > MOST_ROUNDS)
             return engine_fail(engine, FAULT_PILE_UP, last);
-        PASS_ON(take_jump(engine));
+        PASS_ON(engine_take_jump(engine));
         if (!engine->system->has_watchers)
             return FAULT_NONE;
         PASS_ON(review_triggers(engine, &any_due));

@@ -8,6 +8,9 @@
  * fires what is due. After FAULT_NEEDS_GENERAL it may be called again. */
 Fault engine_settle(Engine *engine);
 
+/* The part of that which brings modes and state into agreement, by an impact if engine->needs_impact. */
+Fault engine_take_jump(Engine *engine);
+
 /* Whether engine_settle has a crossing or a periodic event to deal with. */
 bool engine_has_event_due(const Engine *engine);
 

@@ -19,8 +19,8 @@ void fallback_carve(Fallback *fallback, const System *system, TermPattern patter
     row_space_carve(&fallback->motors, n, system->track_row_count ? n : 0, carver);
     row_space_carve(&fallback->responses, n, system->track_row_count, carver);
     fallback->terms = CARVE(carver, double, pattern.mass_count + n);
-    fallback->F = CARVE(carver, double, n + 2 * pattern.entry_count);
-    fallback->target = CARVE(carver, double, rows);
+    fallback->F = CARVE(carver, double, n + pattern.entry_count);
+    fallback->target = CARVE(carver, double, rows + pattern.entry_count);
     fallback->target_size = CARVE(carver, double, rows);
     fallback->residual_size = CARVE(carver, double, 2 * system->row_count);
     fallback->solution = CARVE(carver, double, 5 * n + system->state_count + system->row_count);
@@ -41,7 +41,7 @@ void fallback_load(Engine *engine)
     for (int k = 0; k < pattern->mass_count; k++)
         matrix_row(general->M, n, pattern->mass[k].row)[pattern->mass[k].column] = fallback->terms[k];
     array_copy(general->mass_size, fallback->terms + pattern->mass_count, n);
-    const double *entries = fallback->F + n, *sizes = entries + pattern->entry_count;
+    const double *entries = fallback->F + n, *sizes = fallback->target + rows;
     for (int k = 0; k < pattern->entry_count; k++) {
         SystemEntry at = pattern->entries[k];
         matrix_row(general->A, n, at.row)[at.column] = entries[k];
@@ -96,14 +96,15 @@ Fault fallback_factor(Engine *engine)
     return factor_with_slack(engine, &room);
 }
 
-static Fault check_finite(Engine *engine)
+Fault fallback_check_finite(Engine *engine)
 {
     Fallback *fallback = engine->fallback;
     General *general = &fallback->general;
     int n = general->speeds;
     bool finite = true;
     for (int j = 0; j < n; j++)
-        finite &= !(general->blamed_speeds[j] = !isfinite(fallback->F[j]));
+        finite &=
+            !(general->blamed_speeds[j] = !isfinite(fallback->F[j]) || !isfinite(matrix_row(general->M, n, j)[j]));
     for (int i = 0; i < engine->system->row_count + engine->system->track_row_count; i++)
         finite &=
             !(general->blamed_rows[i] = general->active[i] && (!isfinite(fallback->target[i]) ||
@@ -183,6 +184,12 @@ static Fault find_demand(Engine *engine, double agreement)
     return FAULT_NONE;
 }
 
+Fault fallback_doubt_rank(Engine *engine)
+{
+    bool doubts = !engine->is_near_pose && general_doubts_rank(&engine->fallback->general);
+    return doubts ? fallback_fail(engine, FAULT_RANK_IN_DOUBT) : FAULT_NONE;
+}
+
 static Fault judge_rows(Engine *engine, double agreement)
 {
     Fallback *fallback = engine->fallback;
@@ -190,13 +197,7 @@ static Fault judge_rows(Engine *engine, double agreement)
     if (!general_agrees(general, &general->space, 0, engine->acceleration, fallback->target, fallback->target_size,
                         agreement))
         return fallback_fail(engine, FAULT_CONTRADICTION);
-    int doubtful = general->space.doubtful_row;
-    if (doubtful >= 0 && !engine->is_near_pose) {
-        fallback_load(engine);
-        general_factor(general, engine->system->row_count, 2 * general->space.weakest);
-        general_blame_dependency(general, &general->space, 0, doubtful);
-        return fallback_fail(engine, FAULT_RANK_IN_DOUBT);
-    }
+    PASS_ON(fallback_doubt_rank(engine));
     flags_copy(engine->kept, general->space.kept, engine->system->row_count);
     engine->rank = general->space.rank;
     return FAULT_NONE;
@@ -210,18 +211,15 @@ Fault fallback_solve(Engine *engine, double *solution)
     double room = 0, *nonideal = solution + known;
     engine->counters.general_evaluations++;
     PASS_ON(factor_with_slack(engine, &room));
-    PASS_ON(check_finite(engine));
-    double agreement = GENERAL_AGREEMENT / general->space.weakest + room;
+    PASS_ON(fallback_check_finite(engine));
+    double agreement = general_agreement(general) + room;
 
     if (system->track_row_count) {
         PASS_ON(find_demand(engine, agreement));
         engine_run(engine, KERNEL_CLIP, engine->control);
     }
     solve_under(engine, engine->control, NULL, engine->acceleration, engine->multiplier);
-    array_clear(engine->reaction, n);
-    for (int i = 0; i < system->row_count; i++)
-        if (general->space.kept[i])
-            array_add(engine->reaction, engine->multiplier[i], matrix_row(general->A, n, i), n);
+    general_reaction(general, engine->multiplier, engine->reaction);
     if (!engine->holds_rank) {
         PASS_ON(judge_rows(engine, agreement));
     } else if (general->space.rank < system->row_count) {

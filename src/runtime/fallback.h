@@ -23,6 +23,10 @@ void fallback_load(Engine *engine);
 /* Loads and factors. Inside a step only the rows chosen at its start take part. */
 Fault fallback_factor(Engine *engine);
 
+/* After loading; after factoring. */
+Fault fallback_check_finite(Engine *engine);
+Fault fallback_doubt_rank(Engine *engine);
+
 /* The whole solution for the trial C in engine->nonideal, laid out as PLAN_SOLUTION's results without the checks.
  * It also writes the engine's solution variables, but for that C. */
 Fault fallback_solve(Engine *engine, double *solution);

@@ -166,6 +166,33 @@ bool general_agrees(General *general, RowSpace *space, int first, const double *
     return agrees;
 }
 
+double general_agreement(const General *general)
+{
+    return GENERAL_AGREEMENT + GENERAL_ROUNDING / general->space.weakest;
+}
+
+bool general_doubts_rank(General *general)
+{
+    RowSpace *space = &general->space;
+    int row = space->doubtful_row;
+    if (row < 0)
+        return false;
+    double left = 0;
+    for (int k = 0; k < space->rank; k++)
+        left = space->order[k] == row ? matrix_row(space->factor, space->width, row)[k] : left;
+    general_factor(general, general->count, 2 * left);
+    general_blame_dependency(general, space, 0, row);
+    return true;
+}
+
+void general_reaction(const General *general, const double *multipliers, double *reaction)
+{
+    array_clear(reaction, general->speeds);
+    for (int i = 0; i < general->count; i++)
+        if (multipliers[i] != 0)
+            array_add(reaction, multipliers[i], matrix_row(general->A, general->speeds, i), general->speeds);
+}
+
 static void remove_parts_along(const General *general, int found, double *vector)
 {
     for (int pass = 0; pass < 2; pass++) {

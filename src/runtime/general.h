@@ -40,6 +40,16 @@ void general_solve(General *general, const double *F, const double *b, double *x
 bool general_agrees(General *general, RowSpace *space, int first, const double *x, const double *b,
                     const double *b_size, double tolerance);
 
+/* The usual tolerance for that: GENERAL_AGREEMENT, and the rounding that weak rows magnify. */
+double general_agreement(const General *general);
+
+/* Whether a row that was kept is too near to dependence to be sure of. If so it is blamed, with those it nearly
+ * depends on, and the factors are spoilt. */
+bool general_doubts_rank(General *general);
+
+/* A' multipliers. */
+void general_reaction(const General *general, const double *multipliers, double *reaction);
+
 /* Makes multipliers the least in norm of those that give the same reaction. */
 void general_least_norm(General *general, double *multipliers);
 

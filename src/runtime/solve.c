@@ -49,17 +49,6 @@ static Fault iterate_friction(Engine *engine, Plan *plan, SolveOnce once, double
     return engine_fail(engine, FAULT_FRICTION, -1);
 }
 
-static inline bool all_finite(const double *values, int count)
-{
-    /* Infinities and NaNs survive a sum; two sums halve its latency. */
-    double even = count % 2 ? values[count - 1] : 0, odd = 0;
-    for (int i = 0; i + 1 < count; i += 2) {
-        even += values[i];
-        odd += values[i + 1];
-    }
-    return isfinite(even + odd);
-}
-
 static inline bool passes(const Engine *engine, const Plan *plan, double condition, double mismatch)
 {
     if (engine->holds_rank)
@@ -95,7 +84,12 @@ static bool plan_answers(Engine *engine, Plan *plan, double *rates)
     return rates ? plan_gives_rates(engine, plan, rates) : plan_gives_solution(engine, plan);
 }
 
-bool plan_is_for(const Plan *plan, const Engine *engine)
+bool engine_plan_suits(Engine *engine, Plan *plan)
+{
+    return plan_gives_rates(engine, plan, engine->visit_rates);
+}
+
+static bool plan_is_for(const Plan *plan, const Engine *engine)
 {
     return memcmp(plan->enabled, engine->enabled, (size_t)engine->system->constraint_count * sizeof(bool)) == 0;
 }

@@ -23,7 +23,7 @@ Fault engine_settle_state_modes(Engine *engine, bool *changed);
 /* To be called after writing to engine->enabled. */
 void engine_note_enabled_change(Engine *engine);
 
-/* Whether a plan is for the constraints now enabled. */
-bool plan_is_for(const Plan *plan, const Engine *engine);
+/* Whether a plan for the constraints now enabled passes its checks at the present state. */
+bool engine_plan_suits(Engine *engine, Plan *plan);
 
 #endif

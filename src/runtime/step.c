@@ -9,6 +9,10 @@
 #include "runtime/scales.h"
 #include "runtime/solve.h"
 
+/* A run has stalled when this many attempts go by at a millionth of its usual step, with ten million still to go. */
+enum { STALL_WINDOW = 20000 };
+static const double STALL_SHRINKING = 1e-6, STALL_STEPS_LEFT = 1e7, HOPELESS_STEPS_LEFT = 1e11;
+
 static void move_to(Engine *engine, double time, const double *state)
 {
     array_copy(engine->state, state, engine->state_size);
@@ -58,6 +62,19 @@ Fault step_give_up(Engine *engine, Fault fault)
     if (engine->fallback)
         fallback_blame_weak_rows(engine);
     return fault;
+}
+
+bool step_has_stalled(Engine *engine, double to)
+{
+    StepHistory *history = &engine->history;
+    if (history->window_attempts++ == 0)
+        history->window_start = engine->step_start;
+    if (history->window_attempts < STALL_WINDOW)
+        return false;
+    history->window_attempts = 0;
+    double mean = (engine->step_start - history->window_start) / STALL_WINDOW, left = to - engine->step_start;
+    return left > HOPELESS_STEPS_LEFT * mean ||
+           (mean < STALL_SHRINKING * history->largest_h && left > STALL_STEPS_LEFT * mean);
 }
 
 Fault step_land(Engine *engine)
@@ -149,6 +166,7 @@ Fault step_close(Engine *engine)
     if (engine->system->has_watchers)
         PASS_ON(cut_at_crossing(engine));
     engine->counters.steps++;
+    engine->history.largest_h = larger_of(engine->history.largest_h, engine->step_end - engine->step_start);
     engine_update_settings(engine);
     engine_measure_drift(engine);
     return FAULT_NONE;

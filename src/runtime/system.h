@@ -18,8 +18,7 @@ typedef enum KernelRole {
 
     /* The general solve needs these. */
     KERNEL_TERMS,       /* M's entries; the sizes of its diagonal; F; then, for the rows of A and T together: their
-                         * entries, the entries' sizes, their targets and the targets' sizes; then the sizes of
-                         * KERNEL_RESIDUALS' results */
+                         * entries and targets; the sizes of those, and of KERNEL_RESIDUALS' results */
     KERNEL_CLIP,        /* the control for each speed, from the demand */
     KERNEL_NONIDEAL,    /* C for each speed, from the reaction and the multipliers */
     KERNEL_STATE_RATES, /* from the solution */

@@ -1,0 +1,275 @@
+/* A workspace's settings, values and steps. */
+#include "motion/workspace.h"
+
+#include "motion/explain.h"
+#include "motion/plans.h"
+#include "motion/run.h"
+#include "motion/settings.h"
+#include "runtime/arrays.h"
+#include "runtime/events.h"
+#include "runtime/general_mass.h"
+#include "runtime/solve.h"
+#include "runtime/step.h"
+
+#define REQUIRE(error, condition)                                                                                      \
+    do {                                                                                                               \
+        if (!(condition))                                                                                              \
+            return FAIL(error, PF_BAD_INPUT, "%s was given NULL", __func__);                                           \
+    } while (0)
+
+pf_status pf_workspace_new(const pf_model *model, pf_backend backend, pf_workspace **workspace, pf_error *error)
+{
+    REQUIRE(error, workspace);
+    *workspace = NULL;
+    REQUIRE(error, model);
+    return workspace_new(model, backend, workspace, error);
+}
+
+void pf_workspace_free(pf_workspace *workspace)
+{
+    workspace_free(workspace);
+}
+
+pf_status pf_assign(pf_workspace *workspace, const char *assignment, pf_error *error)
+{
+    REQUIRE(error, workspace && assignment);
+    return settings_assign(workspace, assignment, error);
+}
+
+pf_status pf_calculate(pf_workspace *workspace, const char *expression, double *value, pf_error *error)
+{
+    REQUIRE(error, workspace && expression && value);
+    return settings_calculate(workspace, expression, value, error);
+}
+
+pf_status pf_start(pf_workspace *workspace, pf_error *error)
+{
+    REQUIRE(error, workspace);
+    TRY(workspace_find_start(workspace, error));
+    return workspace_prepare(workspace, error);
+}
+
+pf_status pf_prepare(pf_workspace *workspace, pf_error *error)
+{
+    REQUIRE(error, workspace);
+    if (workspace->engine.fault == FAULT_NEEDS_GENERAL) {
+        workspace->engine.fault = FAULT_NONE;
+        TRY(plans_recover(workspace, error));
+    }
+    return workspace_prepare(workspace, error);
+}
+
+int pf_prepare_would_pay(const pf_workspace *workspace)
+{
+    return workspace && !workspace->engine.plan && !workspace->cannot_unroll;
+}
+
+int pf_stopped(const pf_workspace *workspace)
+{
+    return workspace && workspace->engine.is_stopped;
+}
+
+static pf_status need_prepared(const pf_workspace *workspace, pf_error *error)
+{
+    return workspace->is_prepared ? PF_OK : FAIL(error, PF_BAD_INPUT, "call pf_start or pf_prepare first");
+}
+
+static inline int count_of(const pf_workspace *workspace, pf_kind kind)
+{
+    return (unsigned)kind < KIND_COUNT ? workspace->model->mechanism.name_counts[kind] : -1;
+}
+
+static pf_status check_index(const pf_workspace *workspace, pf_kind kind, int index, pf_error *error)
+{
+    if (index >= 0 && index < count_of(workspace, kind))
+        return PF_OK;
+    return FAIL(error, PF_BAD_INPUT, "the model has no value number %d of kind %d", index, (int)kind);
+}
+
+/* Within a run this is an event like any other: the impact comes at once, and may fire others. */
+static pf_status set_enabled(pf_workspace *workspace, int first, int count, const double *values, pf_error *error)
+{
+    Engine *engine = &workspace->engine;
+    bool is_impact = false;
+    for (int c = first; c < first + count; c++) {
+        bool enabled = values[c - first] != 0;
+        is_impact |= enabled && !engine->enabled[c] && !workspace->model->mechanism.constraints.items[c].is_track;
+        workspace->starts_enabled[c] = engine->enabled[c] = enabled;
+    }
+    engine_note_enabled_change(engine);
+    engine->is_disturbed = true;
+    if (!is_impact || !workspace->is_prepared)
+        return PF_OK;
+    engine->needs_impact = true;
+    return explain(workspace, engine_take_jump(engine), error);
+}
+
+static inline bool are_finite(const double *values, int count)
+{
+    return all_finite(values, count) || first_not_finite(values, count) < 0;
+}
+
+static inline pf_status set_values(pf_workspace *workspace, pf_kind kind, int first, int count, const double *values,
+                                   pf_error *error)
+{
+    Engine *engine = &workspace->engine;
+    if (kind >= PF_ACCELERATION || count < 0)
+        return FAIL(error, PF_BAD_INPUT, "values of kind %d cannot be set", (int)kind);
+    if (!are_finite(values, count))
+        return FAIL(error, PF_BAD_INPUT, "the value for '%s' is not finite",
+                    workspace->model->mechanism.names[kind][first + first_not_finite(values, count)]);
+    switch (kind) {
+    case PF_TIME:
+        *engine->time = values[0];
+        engine_restart(engine);
+        return PF_OK;
+    case PF_COORDINATE:
+        array_copy(engine->state + first, values, count);
+        break;
+    case PF_SPEED:
+        array_copy(engine->speeds + first, values, count);
+        break;
+    case PF_STATE:
+        array_copy(engine->speeds + workspace->system.speed_count + first, values, count);
+        break;
+    case PF_ENABLED:
+        return set_enabled(workspace, first, count, values, error);
+    case PF_INPUT:
+        settings_give_inputs(workspace, first, count, values);
+        break;
+    default:
+        for (int i = 0; i < count; i++)
+            settings_give(workspace, first + i, values[i]);
+    }
+    engine_note_change(engine);
+    return PF_OK;
+}
+
+pf_status pf_set(pf_workspace *workspace, pf_kind kind, const double *values, pf_error *error)
+{
+    REQUIRE(error, workspace && (values || count_of(workspace, kind) == 0));
+    return values ? set_values(workspace, kind, 0, count_of(workspace, kind), values, error) : PF_OK;
+}
+
+pf_status pf_set_one(pf_workspace *workspace, pf_kind kind, int index, double value, pf_error *error)
+{
+    REQUIRE(error, workspace);
+    TRY(check_index(workspace, kind, index, error));
+    return set_values(workspace, kind, index, 1, &value, error);
+}
+
+static pf_status get_settings(pf_workspace *workspace, pf_kind kind, int first, int count, double *values,
+                              pf_error *error)
+{
+    Engine *engine = &workspace->engine;
+    if (workspace->is_broken)
+        return need_prepared(workspace, error);
+    if (kind == PF_INPUT && workspace->system.has_modes && !(engine->knows & KNOWS_MODES))
+        TRY(explain(workspace, engine_settle_state_modes(engine, NULL), error));
+    engine_update_settings(engine);
+    for (int i = first; i < first + count; i++)
+        values[i - first] = kind == PF_ENABLED     ? engine->enabled[i]
+                            : kind == PF_PARAMETER ? engine->parameters[i]
+                                                   : engine->inputs[i * INPUT_ORDERS];
+    return PF_OK;
+}
+
+static inline Fault find_results(Engine *engine, pf_kind kind, const double **results)
+{
+    if (kind == PF_ACCELERATION && !(engine->knows & KNOWS_SOLUTION)) {
+        *results = engine->rates + engine->system->position_count;
+        return engine_need_rates(engine);
+    }
+    *results = kind == PF_ACCELERATION ? engine->acceleration
+               : kind == PF_REACTION   ? engine->reaction
+               : kind == PF_CONTROL    ? engine->control
+               : kind == PF_MULTIPLIER ? engine->multiplier
+                                       : engine->outputs;
+    return kind == PF_OUTPUT ? engine_need_outputs(engine) : engine_need_solution(engine);
+}
+
+static inline pf_status get_values(pf_workspace *workspace, pf_kind kind, int first, int count, double *values,
+                                   pf_error *error)
+{
+    Engine *engine = &workspace->engine;
+    const double *source = engine->time;
+    if (count < 0)
+        return FAIL(error, PF_BAD_INPUT, "there is no kind %d", (int)kind);
+    if (kind >= PF_ACCELERATION) {
+        TRY(need_prepared(workspace, error));
+        TRY(explain(workspace, find_results(engine, kind, &source), error));
+    } else if (kind >= PF_PARAMETER) {
+        return get_settings(workspace, kind, first, count, values, error);
+    } else if (kind != PF_TIME) {
+        source = kind == PF_COORDINATE ? engine->state
+                                       : engine->speeds + (kind == PF_STATE ? workspace->system.speed_count : 0);
+    }
+    int bad = kind == PF_OUTPUT ? first_not_finite(source + first, count) : -1;
+    if (bad >= 0)
+        return explain_not_finite(workspace, workspace->model->mechanism.names[kind][first + bad], error);
+    array_copy(values, source + first, count);
+    return PF_OK;
+}
+
+pf_status pf_get(pf_workspace *workspace, pf_kind kind, double *values, pf_error *error)
+{
+    REQUIRE(error, workspace && (values || count_of(workspace, kind) == 0));
+    return values ? get_values(workspace, kind, 0, count_of(workspace, kind), values, error) : PF_OK;
+}
+
+pf_status pf_get_one(pf_workspace *workspace, pf_kind kind, int index, double *value, pf_error *error)
+{
+    REQUIRE(error, workspace && value);
+    TRY(check_index(workspace, kind, index, error));
+    return get_values(workspace, kind, index, 1, value, error);
+}
+
+pf_status pf_terms(pf_workspace *workspace, double *M, double *F, double *A, double *b, pf_error *error)
+{
+    REQUIRE(error, workspace);
+    Engine *engine = &workspace->engine;
+    TRY(need_prepared(workspace, error));
+    TRY(plans_need_general(workspace, error));
+    TRY(explain(workspace, engine_need_modes(engine), error));
+    fallback_load(engine);
+    TRY(explain(workspace, fallback_check_finite(engine), error));
+    General *general = &engine->fallback->general;
+    int n = general->speeds;
+    for (int i = 0; M && i < n; i++)
+        for (int j = 0; j <= i; j++)
+            matrix_row(M, n, i)[j] = matrix_row(M, n, j)[i] = matrix_row(general->M, n, i)[j];
+    if (F)
+        array_copy(F, engine->fallback->F, n);
+    for (int i = 0; i < workspace->system.row_count; i++) {
+        bool counts = general->active[i] && general_clean_row(general, i);
+        for (int j = 0; A && j < n; j++)
+            matrix_row(A, n, i)[j] = counts ? matrix_row(general->A, n, i)[j] : 0;
+        double target = engine->fallback->target[i];
+        if (b)
+            b[i] =
+                general->active[i] && fabs(target) > GENERAL_ROUNDING * engine->fallback->target_size[i] ? target : 0;
+    }
+    return PF_OK;
+}
+
+pf_status pf_step(pf_workspace *workspace, double step, pf_error *error)
+{
+    REQUIRE(error, workspace);
+    TRY(need_prepared(workspace, error));
+    double time = *workspace->engine.time;
+    if (!(time + step > time && step < INFINITY))
+        return FAIL(error, PF_BAD_INPUT, "the step must be finite, and long enough to change the time");
+    return explain(workspace, engine_advance(&workspace->engine, time + step, true), error);
+}
+
+pf_status pf_advance(pf_workspace *workspace, double to, double tolerance, pf_error *error)
+{
+    REQUIRE(error, workspace);
+    TRY(need_prepared(workspace, error));
+    pf_simulate_options options = pf_simulate_defaults();
+    options.to = to;
+    options.tolerance = tolerance;
+    TRY(run_check_options(&options, *workspace->engine.time, error));
+    workspace->engine.tolerance = tolerance;
+    return explain(workspace, engine_advance(&workspace->engine, to, false), error);
+}

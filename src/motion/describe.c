@@ -1,0 +1,186 @@
+#include "motion/describe.h"
+
+#include "expr/walk.h"
+
+_Static_assert((int)INPUT_ORDERS == (int)SYSTEM_INPUT_ORDERS, "the runtime lays inputs out as the mechanism does");
+
+static const SystemSpeed *describe_speeds(const Mechanism *mechanism, Arena *arena, System *system)
+{
+    SystemSpeed *speeds = NEW(arena, SystemSpeed, mechanism->speed_count);
+    if (!speeds)
+        return NULL;
+    for (int i = 0; i < mechanism->coordinates.count; i++) {
+        const Coordinate *coordinate = &mechanism->coordinates.items[i];
+        system->has_attitude |= coordinate->is_attitude;
+        for (int k = 0; k < coordinate_speed_count(coordinate); k++)
+            speeds[coordinate->speed + k] =
+                (SystemSpeed){coordinate->position, coordinate->is_attitude ? k : -1, mechanism->actuators.count == 0};
+    }
+    for (int i = 0; i < mechanism->actuators.count; i++)
+        speeds[mechanism->actuators.items[i].speed].is_actuated = true;
+    return speeds;
+}
+
+static const SystemRow *describe_rows(const Mechanism *mechanism, const Graph *graph, Arena *arena, System *system)
+{
+    static const RowLevel levels[] = {[LEVEL_POSITION] = ROW_ON_POSITIONS,
+                                      [LEVEL_SPEED] = ROW_ON_SPEEDS,
+                                      [LEVEL_ACCELERATION] = ROW_ON_ACCELERATIONS};
+    SystemRow *rows = NEW(arena, SystemRow, system->row_count + system->track_row_count);
+    for (int i = 0; rows && i < system->row_count + system->track_row_count; i++) {
+        bool is_track = i >= system->row_count;
+        const Row *row = is_track ? &mechanism->track_rows.items[i - system->row_count] : &mechanism->rows.items[i];
+        rows[i] = (SystemRow){row->constraint, levels[row->level]};
+        system->rows_read_modes |= !is_track && (expr_uses(graph, row->residual) & (USES_SWITCH | USES(VAR_INPUT)));
+    }
+    return rows;
+}
+
+/* Everything that the motion depends on. */
+static ExprList dynamic_roots(const pf_workspace *workspace, Arena *arena)
+{
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    ExprList roots = {0};
+    exprs_append(arena, &roots, workspace->definitions + mechanism->parameters.count, mechanism->inputs.count);
+    exprs_append(arena, &roots, mechanism->gravity.at, 3);
+    exprs_append(arena, &roots, (Expr[]){mechanism->lagrangian, mechanism->dissipation}, 2);
+    for (int i = 0; i < mechanism->bodies.count; i++) {
+        const Body *body = &mechanism->bodies.items[i];
+        exprs_append(arena, &roots, &body->mass, 1);
+        exprs_append(arena, &roots, body->center.at, 3);
+        for (int k = 0; k < 3; k++) {
+            exprs_append(arena, &roots, body->inertia.at[k], 3);
+            exprs_append(arena, &roots, body->rotation.matrix.at[k], 3);
+        }
+    }
+    for (int i = 0; i < mechanism->loads.count; i++)
+        exprs_append(arena, &roots, (Expr[]){mechanism->loads.items[i].effort, mechanism->loads.items[i].flow}, 2);
+    for (int i = 0; i < mechanism->nonideal.count; i++)
+        exprs_append(arena, &roots, &mechanism->nonideal.items[i].effort, 1);
+    for (int i = 0; i < mechanism->raw_mass.count; i++)
+        exprs_append(arena, &roots, &mechanism->raw_mass.items[i].value, 1);
+    for (int i = 0; i < mechanism->states.count; i++)
+        exprs_append(arena, &roots, &mechanism->states.items[i].value, 1);
+    for (int i = 0; i < mechanism->actuators.count; i++)
+        exprs_append(arena, &roots, &mechanism->actuators.items[i].control, 1);
+    for (int i = 0; i < mechanism->rows.count; i++)
+        exprs_append(arena, &roots, &mechanism->rows.items[i].residual, 1);
+    for (int i = 0; i < mechanism->track_rows.count; i++)
+        exprs_append(arena, &roots, &workspace->model->equations.track_rows[i].target, 1);
+    for (int i = 0; i < mechanism->track_rows.count; i++)
+        exprs_append(arena, &roots, &mechanism->track_rows.items[i].residual, 1);
+    return roots;
+}
+
+/* A switch that only outputs and events read is evaluated as it stands, and costs no restart. */
+static const SystemSwitch *describe_switches(pf_workspace *workspace, Arena *arena, System *system)
+{
+    Graph *graph = &workspace->graph;
+    SystemSwitch *switches = NEW(arena, SystemSwitch, system->switch_count);
+    if (!switches || system->switch_count == 0)
+        return switches;
+    ExprList roots = dynamic_roots(workspace, arena);
+    const Walk *walk = graph_walk_using(graph, roots.items, roots.count, USES_SWITCH);
+    for (int i = 0; walk && i < walk->count; i++) {
+        Node node = graph->nodes[walk->order[i]];
+        if (node.op != OP_SWITCH)
+            continue;
+        bool reads_solution = expr_uses(graph, graph->switches.items[node.b]) & USES_SOLUTION;
+        switches[node.b] = (SystemSwitch){true, reads_solution};
+        system->has_modes = true;
+        system->modes_read_solution |= reads_solution;
+    }
+    return switches;
+}
+
+Expr trigger_rate(Graph *graph, const Event *event)
+{
+    bool has_rate = !event->is_periodic && !(expr_uses(graph, event->trigger) & (USES_SOLUTION | USES(VAR_INPUT)));
+    return has_rate ? expr_rate(graph, event->trigger) : EXPR_ZERO;
+}
+
+static const SystemEvent *describe_events(const Mechanism *mechanism, Graph *graph, Arena *arena, System *system)
+{
+    SystemEvent *events = NEW(arena, SystemEvent, system->event_count);
+    for (int e = 0; events && e < system->event_count; e++) {
+        const Event *event = &mechanism->events.items[e];
+        Uses uses = event->is_periodic ? 0 : expr_uses(graph, event->trigger);
+        events[e] = (SystemEvent){.is_periodic = event->is_periodic,
+                                  .is_strict = event->is_strict,
+                                  .reads_solution = uses & USES_SOLUTION,
+                                  .reads_reaction = uses & (USES(VAR_REACTION) | USES(VAR_MULTIPLIER)),
+                                  .first_action = event->first_action,
+                                  .action_count = event->action_count};
+        system->has_watchers |= !event->is_periodic;
+        system->watchers_read_solution |= events[e].reads_solution;
+        uses = expr_uses(graph, event->guard) | expr_uses(graph, trigger_rate(graph, event));
+        for (int a = 0; a < event->action_count; a++)
+            uses |= expr_uses(graph, mechanism->actions.items[event->first_action + a].value);
+        system->events_read_solution |= (uses & USES_SOLUTION) != 0;
+    }
+    return events;
+}
+
+static const SystemAction *describe_actions(const Mechanism *mechanism, const Graph *graph, const Layout *layout,
+                                            Arena *arena)
+{
+    static const Deed deeds[] = {[ACTION_ENABLE] = DO_ENABLE,
+                                 [ACTION_DISABLE] = DO_DISABLE,
+                                 [ACTION_BOUNCE] = DO_BOUNCE,
+                                 [ACTION_ASSIGN] = DO_ASSIGN,
+                                 [ACTION_STOP] = DO_STOP};
+    SystemAction *actions = NEW(arena, SystemAction, mechanism->actions.count);
+    for (int a = 0; actions && a < mechanism->actions.count; a++) {
+        const Action *action = &mechanism->actions.items[a];
+        Node target = graph->nodes[action->target];
+        actions[a] =
+            (SystemAction){deeds[action->kind],
+                           action->kind == ACTION_ASSIGN ? layout->offset[target.a] + target.b : action->constraint};
+    }
+    return actions;
+}
+
+static int count_signal_passes(const pf_workspace *workspace)
+{
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    int passes = 0, chained = 0;
+    for (int i = 0; i < mechanism->inputs.count; i++) {
+        Uses uses = expr_uses(&workspace->graph, workspace->definitions[mechanism->parameters.count + i]);
+        passes |= uses != 0;
+        chained += (uses & USES(VAR_INPUT)) != 0;
+    }
+    return passes + chained;
+}
+
+pf_status describe_system(pf_workspace *workspace, int auxiliary_count, Arena *arena, System *system, pf_error *error)
+{
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    Graph *graph = &workspace->graph;
+    Layout layout = mechanism_layout(mechanism, graph, auxiliary_count);
+    *system = (System){.parameter_count = mechanism->parameters.count,
+                       .position_count = mechanism->position_count,
+                       .speed_count = mechanism->speed_count,
+                       .state_count = mechanism->states.count,
+                       .input_count = mechanism->inputs.count,
+                       .auxiliary_count = auxiliary_count,
+                       .output_count = mechanism->outputs.count,
+                       .row_count = mechanism->rows.count,
+                       .track_row_count = mechanism->track_rows.count,
+                       .constraint_count = mechanism->constraints.count,
+                       .switch_count = graph->switches.count,
+                       .event_count = mechanism->events.count,
+                       .action_count = mechanism->actions.count,
+                       .signal_passes = count_signal_passes(workspace),
+                       .has_nonideal = mechanism->nonideal.count > 0};
+    system->speeds = describe_speeds(mechanism, arena, system);
+    system->rows = describe_rows(mechanism, graph, arena, system);
+    system->switches = describe_switches(workspace, arena, system);
+    system->events = describe_events(mechanism, graph, arena, system);
+    system->actions = describe_actions(mechanism, graph, &layout, arena);
+    system->has_watchers |= system->has_modes;
+    system->watchers_read_solution |= system->modes_read_solution;
+    for (int i = 0; i < mechanism->outputs.count; i++)
+        system->outputs_read_solution |= (expr_uses(graph, mechanism->outputs.items[i].value) & USES_SOLUTION) != 0;
+    TRY(arena_status(arena, error));
+    return graph_status(graph, (Place){0}, error);
+}

@@ -1,0 +1,12 @@
+/* Tells the runtime what a model is, in plain numbers. */
+#ifndef MOTION_DESCRIBE_H
+#define MOTION_DESCRIBE_H
+
+#include "motion/workspace.h"
+
+pf_status describe_system(pf_workspace *workspace, int auxiliary_count, Arena *arena, System *system, pf_error *error);
+
+/* The rate of an event's trigger, or zero where that would need the rate of a force or of an input. */
+Expr trigger_rate(Graph *graph, const Event *event);
+
+#endif

@@ -1,0 +1,189 @@
+#include "motion/explain.h"
+
+#include "base/number.h"
+#include "motion/settings.h"
+#include "runtime/arrays.h"
+
+enum { TIME_DIGITS = 9 };
+
+#define NO_ANSWER(error, time, format, ...)                                                                            \
+    FAIL(error, PF_NO_ANSWER, "at t = %s " format, number_rounded(time, TIME_DIGITS).text, __VA_ARGS__)
+
+static void list_rows(const pf_workspace *workspace, Listing *listing)
+{
+    const System *system = &workspace->system;
+    for (int i = 0; i < system->row_count + system->track_row_count; i++)
+        if (workspace->engine.blamed_rows[i])
+            listing_add(listing, workspace->model->mechanism.constraints.items[system->rows[i].constraint].name);
+}
+
+static void list_speeds(const pf_workspace *workspace, Listing *listing)
+{
+    for (int j = 0; j < workspace->system.speed_count; j++)
+        if (workspace->engine.blamed_speeds[j])
+            listing_add(listing, mechanism_speed_label(&workspace->model->mechanism, j));
+}
+
+static const char *plural(const Listing *listing)
+{
+    return listing->count > 1 ? "s" : "";
+}
+
+/* A table is NaN out of its range, so it is the first suspect. `modes` has a value for each switch. */
+static pf_status blame_table(const pf_workspace *workspace, const double *modes, double time, pf_error *error)
+{
+    const Graph *graph = &workspace->graph;
+    for (int i = 0; i < workspace->system.switch_count && i < workspace->switch_labels.count; i++) {
+        const SwitchLabel *label = &workspace->switch_labels.items[i];
+        if (!label->table)
+            continue;
+        const DataArray *knots = &graph->arrays.items[graph->nodes[graph->nodes[graph->switches.items[i]].a].b];
+        if (modes[i] == 0 || modes[i] == knots->count)
+            return NO_ANSWER(error, time, "%s is out of the range of the table '%s', which runs from %s to %s",
+                             label->text, label->table,
+                             number_rounded(fabs(knots->values[0]) < 1e-9 * fabs(knots->values[knots->count - 1])
+                                                ? 0
+                                                : knots->values[0],
+                                            TIME_DIGITS)
+                                 .text,
+                             number_rounded(knots->values[knots->count - 1], TIME_DIGITS).text);
+    }
+    return PF_OK;
+}
+
+static pf_status check_tables(pf_workspace *workspace, double time, pf_error *error)
+{
+    Engine *engine = &workspace->engine;
+    if (workspace->system.switch_count == 0)
+        return PF_OK;
+    engine_run(engine, KERNEL_MODES, engine->results);
+    for (int i = 0; i < workspace->system.switch_count; i++)
+        if (workspace->system.switches[i].is_watched && (engine->knows & KNOWS_MODES))
+            engine->results[i] = engine->modes[i];
+    return blame_table(workspace, engine->results, time, error);
+}
+
+pf_status explain_not_finite(pf_workspace *workspace, const char *name, pf_error *error)
+{
+    TRY(check_tables(workspace, *workspace->engine.time, error));
+    return NO_ANSWER(error, *workspace->engine.time, "the value of '%s' is not finite", name);
+}
+
+pf_status explain_bad_settings(pf_workspace *workspace, pf_error *error)
+{
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    int bad = first_not_finite(workspace->engine.parameters, mechanism->parameters.count);
+    if (bad >= 0)
+        return FAIL(error, PF_NO_ANSWER, "the parameter '%s' is not finite", mechanism->parameters.items[bad].name);
+    for (int i = 0; i < mechanism->inputs.count; i++)
+        if (!isfinite(workspace->engine.inputs[i * INPUT_ORDERS]))
+            return explain_not_finite(workspace, mechanism->inputs.items[i].name, error);
+    return PF_OK;
+}
+
+static pf_status explain_value(pf_workspace *workspace, Listing *rows, Listing *speeds, pf_error *error)
+{
+    const Engine *engine = &workspace->engine;
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    double time = engine->fault_time;
+    TRY(check_tables(workspace, time, error));
+    TRY(explain_bad_settings(workspace, error));
+    if (speeds->count)
+        return NO_ANSWER(error, time, "the force or the inertia on %s is not finite", listing_text(speeds));
+    if (rows->count)
+        return NO_ANSWER(error, time, "the equation%s of %s %s no finite value or slope", plural(rows),
+                         listing_text(rows), rows->count > 1 ? "have" : "has");
+    if (engine->blamed_index < 0)
+        return NO_ANSWER(error, time, "%s", "the motion is not finite");
+    return NO_ANSWER(error, time, "the rate of '%s' is not finite", state_name(mechanism, engine->blamed_index));
+}
+
+static pf_status explain_small_steps(const pf_workspace *workspace, Listing *rows, pf_error *error)
+{
+    const Engine *engine = &workspace->engine;
+    const char *name = state_name(&workspace->model->mechanism, engine->blamed_index);
+    double time = engine->fault_time;
+    if (rows->count)
+        return NO_ANSWER(error, time,
+                         "the motion cannot go on: %s %s singular here, so the force needed grows without bound; "
+                         "'%s' changes fastest",
+                         listing_text(rows), rows->count > 1 ? "become" : "becomes", name);
+    if (engine->fault == FAULT_STEP_TOO_SMALL)
+        return NO_ANSWER(error, time,
+                         "the motion blows up, and steps shrink to rounding; '%s' changes fastest, and is %s", name,
+                         number_rounded(engine->state[engine->blamed_index], 4).text);
+    if (engine->history.stiff_votes > 0)
+        return NO_ANSWER(error, time,
+                         "the motion is too stiff for explicit steps, or chatters; '%s' changes fastest. The method "
+                         "bdf is for stiff motion",
+                         name);
+    return NO_ANSWER(error, time,
+                     "steps stay too short for the run to end; '%s' changes fastest. A force may be chattering, as "
+                     "friction from unit(v) does at rest",
+                     name);
+}
+
+static pf_status explain_event(pf_workspace *workspace, pf_error *error)
+{
+    const Engine *engine = &workspace->engine;
+    double time = engine->fault_time;
+    int index = engine->blamed_index;
+    if (engine->fault == FAULT_CHATTER) {
+        SwitchLabel label = index < workspace->switch_labels.count ? workspace->switch_labels.items[index]
+                                                                   : (SwitchLabel){.text = "a switch"};
+        return NO_ANSWER(error, time,
+                         "%s (line %d) switches back and forth without end; smooth it, as with tanh, or let an event "
+                         "enable a constraint there",
+                         label.text, place_line(label.place));
+    }
+    if (index < 0)
+        return NO_ANSWER(error, time, "%s", "events pile up without end");
+    const Event *event = &workspace->model->mechanism.events.items[index];
+    if (engine->fault == FAULT_PILE_UP)
+        return NO_ANSWER(error, time, "the event '%s' (line %d) piles up without end", event->label,
+                         place_line(event->place));
+    TRY(check_tables(workspace, time, error));
+    return NO_ANSWER(error, time,
+                     "the event '%s' (line %d) has a value that is not finite, a negative restitution, or a period "
+                     "too short to tell its instants apart",
+                     event->label, place_line(event->place));
+}
+
+pf_status explain_fault(pf_workspace *workspace, pf_error *error)
+{
+    Listing rows = {0}, speeds = {0};
+    list_rows(workspace, &rows);
+    list_speeds(workspace, &speeds);
+    double time = workspace->engine.fault_time;
+    switch (workspace->engine.fault) {
+    case FAULT_NOT_FINITE:
+        return explain_value(workspace, &rows, &speeds, error);
+    case FAULT_NOT_UNIQUE:
+        return NO_ANSWER(error, time, "the motion is not unique: neither inertia nor a constraint determines %s",
+                         listing_text(&speeds));
+    case FAULT_NEGATIVE_MASS:
+        return NO_ANSWER(error, time, "the inertia of a motion of %s is negative", listing_text(&speeds));
+    case FAULT_CONTRADICTION:
+        return NO_ANSWER(error, time, "the constraint%s %s %s", plural(&rows), listing_text(&rows),
+                         rows.count > 1 ? "contradict each other" : "cannot be met");
+    case FAULT_RANK_IN_DOUBT:
+        return NO_ANSWER(error, time,
+                         "the rank is too close to call: the rows of %s are nearly, but not quite, dependent or zero",
+                         listing_text(&rows));
+    case FAULT_UNREACHABLE:
+        return NO_ANSWER(error, time, "the motors cannot meet the requirement%s %s", plural(&rows),
+                         listing_text(&rows));
+    case FAULT_FRICTION:
+        return NO_ANSWER(error, time, "%s",
+                         "no control meets the requirements: the friction that it causes defeats it");
+    case FAULT_NO_PROJECTION:
+        return NO_ANSWER(error, time, "no state nearby meets the constraint%s %s", plural(&rows), listing_text(&rows));
+    case FAULT_STEP_TOO_SMALL:
+    case FAULT_STALL:
+        return explain_small_steps(workspace, &rows, error);
+    case FAULT_NEEDS_GENERAL:
+        return NO_ANSWER(error, time, "%s", "no compiled solve suits the state of this large model; call pf_prepare");
+    default:
+        return explain_event(workspace, error);
+    }
+}

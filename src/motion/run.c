@@ -1,0 +1,248 @@
+#include "motion/run.h"
+
+#include "base/number.h"
+#include "motion/explain.h"
+#include "motion/plans.h"
+#include "motion/stiff.h"
+#include "runtime/crossing.h"
+#include "runtime/events.h"
+#include "runtime/step.h"
+
+#include <math.h>
+
+static const double LEAST_TOLERANCE = 1e-15, MOST_TOLERANCE = 0.1, MOST_FIXED_STEPS = 1e12;
+
+/* A new plan costs about as much as this many general solves. The wait doubles while plans come out useless. */
+enum { PLAN_PATIENCE = 24 };
+
+/* BDF takes over after this many steps at the edge of stability, if at least so many more would follow. */
+enum { STIFF_VOTES = 15, STIFF_STEPS_LEFT = 1000 };
+
+/* A BDF step costs about a quarter of a DOP853 step. Its worth is judged over so many of them. */
+enum { STIFF_TRIAL = 400 };
+static const double STIFF_STEP_COST = 0.25;
+
+typedef struct Run {
+    pf_workspace *workspace;
+    Engine *engine;
+    const pf_simulate_options *options;
+    Arena *arena;
+    RunSummary *summary;
+    double start;
+    double samples, grid_steps; /* how many of each lie behind */
+    bool is_sampled;            /* at the present state */
+    long patience, next_plan_at;
+
+    Stiff *stiff;
+    bool is_stiff;
+    int votes_needed, trial_steps;
+    double trial_start, explicit_step;
+} Run;
+
+pf_status run_check_options(const pf_simulate_options *options, double start, pf_error *error)
+{
+    double span = options->to - start;
+    if (!(span >= 0 && span < INFINITY))
+        return FAIL(error, PF_BAD_INPUT, "the final time must be finite, and not before the present time, %s",
+                    number_exact(start).text);
+    if (!(options->tolerance >= LEAST_TOLERANCE && options->tolerance <= MOST_TOLERANCE))
+        return FAIL(error, PF_BAD_INPUT, "the tolerance must lie between %s and %s", number_exact(LEAST_TOLERANCE).text,
+                    number_exact(MOST_TOLERANCE).text);
+    if (!(options->step >= 0 && options->step < INFINITY && options->every >= 0 && options->every < INFINITY))
+        return FAIL(error, PF_BAD_INPUT, "the step and the time between samples must be finite and positive");
+    if (options->step > 0 && span > MOST_FIXED_STEPS * options->step)
+        return FAIL(error, PF_BAD_INPUT, "that makes more than the limit of %s steps",
+                    number_exact(MOST_FIXED_STEPS).text);
+    if (options->every > 0 && span > RUN_MAX_SAMPLES * options->every)
+        return FAIL(error, PF_BAD_INPUT, "that makes more than the limit of %d samples", RUN_MAX_SAMPLES);
+    if ((unsigned)options->method > PF_BDF || (options->step > 0 && options->method != PF_AUTOMATIC))
+        return FAIL(error, PF_BAD_INPUT, "choose either one of the adaptive methods or a fixed step");
+    return PF_OK;
+}
+
+/* start + count * spacing, but 3 / 10 for a spacing of 0.1: the time that was meant. */
+static double grid_time(double start, double count, double spacing)
+{
+    double per_unit = nearbyint(1 / spacing);
+    return start + (1 / per_unit == spacing ? count / per_unit : count * spacing);
+}
+
+static void record_event(void *context, int event)
+{
+    Run *run = context;
+    if (!run->engine->system->events[event].is_periodic && run->summary->events.count < RUN_EVENTS_KEPT)
+        (void)PUSH(run->arena, run->summary->events, (FiredEvent){*run->engine->time, event});
+}
+
+static pf_status emit(Run *run, pf_error *error)
+{
+    run->is_sampled = true;
+    if (run->options->sample && run->options->sample(run->options->context, run->workspace))
+        return FAIL(error, PF_INTERRUPTED, "the run was stopped at t = %s", number_rounded(*run->engine->time, 9).text);
+    return PF_OK;
+}
+
+static double next_sample_time(const Run *run)
+{
+    return grid_time(run->start, run->samples, run->options->every);
+}
+
+static pf_status sample_inside_step(Run *run, pf_error *error)
+{
+    Engine *engine = run->engine;
+    double end = engine->step_end - crossing_instant(engine, engine->step_end);
+    pf_status status = PF_OK;
+    for (; status == PF_OK && next_sample_time(run) < end; run->samples++) {
+        Fault fault = engine_visit(engine, next_sample_time(run));
+        if (fault == FAULT_NEEDS_GENERAL && (status = plans_need_general(run->workspace, error)) == PF_OK)
+            fault = engine_visit(engine, next_sample_time(run));
+        if (status == PF_OK)
+            status = fault ? explain_fault(run->workspace, error) : emit(run, error);
+    }
+    engine_return(engine);
+    return status;
+}
+
+static pf_status settle(Run *run, pf_error *error)
+{
+    Engine *engine = run->engine;
+    if (run->stiff && (engine->is_disturbed || engine_has_event_due(engine)))
+        stiff_forget(run->stiff);
+    Fault fault = FAULT_NONE;
+    while ((fault = engine_settle(engine)) == FAULT_NEEDS_GENERAL)
+        TRY(plans_recover(run->workspace, error));
+    TRY(explain(run->workspace, fault, error));
+    TRY(arena_status(run->arena, error));
+
+    run->is_sampled = false;
+    if (run->options->every > 0 && next_sample_time(run) > *engine->time + crossing_instant(engine, *engine->time))
+        return PF_OK;
+    run->samples++;
+    return emit(run, error);
+}
+
+static pf_status renew_plan(Run *run, pf_error *error)
+{
+    long used = run->engine->counters.general_evaluations;
+    if (run->engine->plan || used < run->next_plan_at)
+        return PF_OK;
+    TRY(plans_add(run->workspace, error));
+    run->patience = run->engine->plan ? PLAN_PATIENCE : 2 * run->patience;
+    run->next_plan_at = used + run->patience;
+    return PF_OK;
+}
+
+static pf_status choose_method(Run *run, pf_error *error)
+{
+    StepHistory *history = &run->engine->history;
+    double time = *run->engine->time;
+    if (run->options->method == PF_AUTOMATIC && run->is_stiff && ++run->trial_steps > STIFF_TRIAL) {
+        run->is_stiff = time - run->trial_start > STIFF_TRIAL * STIFF_STEP_COST * run->explicit_step;
+        run->votes_needed *= run->is_stiff || run->votes_needed > 1000000 ? 1 : 8;
+        run->trial_steps = 0;
+        run->trial_start = time;
+    } else if (run->options->method == PF_AUTOMATIC && !run->is_stiff && history->stiff_votes >= run->votes_needed &&
+               run->options->to - time > STIFF_STEPS_LEFT * history->h && stiff_is_built_in() &&
+               run->engine->state_size <= LARGEST_STIFF_STATE) {
+        run->is_stiff = true;
+        run->explicit_step = history->h;
+        run->trial_steps = history->stiff_votes = 0;
+        run->trial_start = time;
+        if (run->stiff)
+            stiff_forget(run->stiff);
+    }
+    return run->is_stiff && !run->stiff ? stiff_new(run->workspace, &run->stiff, error) : PF_OK;
+}
+
+static pf_status try_step(Run *run, Fault *fault, pf_error *error)
+{
+    const pf_simulate_options *options = run->options;
+    if (options->step > 0) {
+        double next = grid_time(run->start, run->grid_steps + 1, options->step);
+        next = next < options->to - 1e-9 * options->step ? next : options->to;
+        *fault = engine_fixed_step(run->engine, next);
+        run->grid_steps += *run->engine->time >= next;
+    } else if (run->is_stiff) {
+        TRY(stiff_step(run->stiff, options->to, fault, error));
+        run->summary->stiff_steps += !*fault;
+    } else {
+        *fault = engine_adaptive_step(run->engine, options->to);
+    }
+    return PF_OK;
+}
+
+static pf_status take_step(Run *run, pf_error *error)
+{
+    TRY(renew_plan(run, error));
+    TRY(choose_method(run, error));
+    Fault fault = FAULT_NONE;
+    for (;;) {
+        TRY(try_step(run, &fault, error));
+        if (fault != FAULT_NEEDS_GENERAL)
+            return explain(run->workspace, fault, error);
+        TRY(plans_recover(run->workspace, error));
+    }
+}
+
+static pf_status run_to_end(Run *run, pf_error *error)
+{
+    const pf_simulate_options *options = run->options;
+    Engine *engine = run->engine;
+    TRY(settle(run, error));
+    while (*engine->time < options->to && !engine->is_stopped) {
+        TRY(take_step(run, error));
+        if (options->sample && options->every > 0)
+            TRY(sample_inside_step(run, error));
+        else if (options->sample && engine_has_event_due(engine))
+            TRY(emit(run, error));
+        TRY(settle(run, error));
+        double done = (*engine->time - run->start) / (options->to - run->start);
+        if (options->progress && options->progress(options->context, done))
+            return FAIL(error, PF_INTERRUPTED, "the run was stopped at t = %s", number_rounded(*engine->time, 9).text);
+    }
+    TRY(workspace_prepare(run->workspace, error));
+    return run->is_sampled ? PF_OK : emit(run, error);
+}
+
+pf_status run_motion(pf_workspace *workspace, const pf_simulate_options *options, Arena *arena, RunSummary *summary,
+                     pf_error *error)
+{
+    Engine *engine = &workspace->engine;
+    *summary = (RunSummary){.backend = workspace->backend};
+    TRY(run_check_options(options, *engine->time, error));
+    if (!workspace->is_prepared)
+        TRY(workspace_prepare(workspace, error));
+    Run run = {.workspace = workspace,
+               .engine = engine,
+               .options = options,
+               .arena = arena,
+               .summary = summary,
+               .start = *engine->time,
+               .patience = PLAN_PATIENCE,
+               .is_stiff = options->method == PF_BDF && engine->state_size > 0,
+               .votes_needed = STIFF_VOTES};
+    engine->tolerance = options->tolerance;
+    engine->counters = (Counters){0};
+    engine->drift = engine->snap = 0;
+    engine->is_stopped = false;
+    engine->on_event = record_event;
+    engine->event_context = &run;
+
+    pf_status status = run_to_end(&run, error);
+
+    engine->on_event = NULL;
+    engine->event_context = NULL;
+    stiff_free(run.stiff);
+    summary->drift = engine->drift;
+    summary->evaluations = engine->counters.evaluations;
+    summary->steps = engine->counters.steps;
+    summary->rejected_steps = engine->counters.rejected_steps;
+    summary->singular_poses = engine->counters.singular_poses;
+    summary->switches = engine->counters.switches;
+    summary->when_count = engine->counters.when_firings;
+    summary->every_count = engine->counters.every_firings;
+    summary->stopped = engine->is_stopped;
+    summary->snap = engine->snap;
+    summary->snapped_row = engine->snapped_row;
+    return status;
+}

@@ -1,0 +1,169 @@
+#include "motion/settings.h"
+
+#include "expr/evaluate.h"
+#include "expr/walk.h"
+#include "runtime/arrays.h"
+
+const char *state_name(const Mechanism *mechanism, int place)
+{
+    pf_kind kind = PF_COORDINATE;
+    for (; kind < PF_STATE && place >= mechanism->name_counts[kind]; kind++)
+        place -= mechanism->name_counts[kind];
+    return mechanism->names[kind][place];
+}
+
+void settings_give_inputs(pf_workspace *workspace, int first, int count, const double *values)
+{
+    Engine *engine = &workspace->engine;
+    int setting = workspace->system.parameter_count + first;
+    double *restrict inputs = engine->inputs + first * INPUT_ORDERS, *restrict given = workspace->given + setting;
+    if (engine->has_following_inputs) {
+        array_clear(inputs, count * INPUT_ORDERS);
+        flags_clear(engine->follows + setting, count);
+        flags_clear(workspace->starts_following + setting, count);
+    }
+    for (int i = 0; i < count; i++)
+        inputs[i * INPUT_ORDERS] = given[i] = values[i];
+    engine_note_change(engine);
+}
+
+void settings_give(pf_workspace *workspace, int setting, double value)
+{
+    Engine *engine = &workspace->engine;
+    if (setting >= workspace->system.parameter_count) {
+        settings_give_inputs(workspace, setting - workspace->system.parameter_count, 1, &value);
+        return;
+    }
+    engine->parameters[setting] = workspace->given[setting] = value;
+    workspace->starts_following[setting] = engine->follows[setting] = false;
+    engine_note_parameter_change(engine);
+}
+
+static pf_status value_now(pf_workspace *workspace, Expr e, const char *text, double *value, pf_error *error)
+{
+    engine_update_settings(&workspace->engine);
+    Evaluator evaluator = {&workspace->graph, &workspace->layout, workspace->engine.variables, NULL, NULL, 0};
+    *value = evaluator_value(&evaluator, e);
+    evaluator_free(&evaluator);
+    TRY(graph_status(&workspace->graph, (Place){0}, error));
+    return isfinite(*value) ? PF_OK : FAIL(error, PF_BAD_INPUT, "'%s' is not a finite number", text);
+}
+
+/* Whether two equations of `init` give the same thing. A whole attitude stands for each of its four values. */
+static bool overlap(const pf_workspace *workspace, const Initial *a, const Initial *b)
+{
+    if ((a->attitude < 0) == (b->attitude < 0))
+        return a->attitude < 0 ? a->left[0] == b->left[0] : a->attitude == b->attitude;
+    const Initial *whole = a->attitude < 0 ? b : a, *part = a->attitude < 0 ? a : b;
+    int first = workspace->model->mechanism.coordinates.items[whole->attitude].position;
+    Node left = workspace->graph.nodes[part->left[0]];
+    return left.op == OP_VARIABLE && left.a == VAR_POSITION && left.b >= first && left.b < first + 4;
+}
+
+static pf_status replace_initial(pf_workspace *workspace, Initial initial, pf_error *error)
+{
+    InitialList *inits = &workspace->inits;
+    if (!PUSH(&workspace->arena, *inits, initial))
+        return FAIL_NO_MEMORY(error);
+    initial_solver_free(workspace->initial);
+    workspace->initial = NULL;
+    int kept = 0;
+    for (int i = 0; i < inits->count; i++)
+        if (i == inits->count - 1 || !overlap(workspace, &inits->items[i], &initial))
+            inits->items[kept++] = inits->items[i];
+    inits->count = kept;
+    return PF_OK;
+}
+
+pf_status settings_give_initial(pf_workspace *workspace, int place, double value, pf_error *error)
+{
+    workspace->engine.auxiliary[place] = value;
+    Expr slot = expr_variable(&workspace->graph, VAR_AUXILIARY, place);
+    for (int i = workspace->inits.count - 1; i >= 0; i--)
+        if (workspace->inits.items[i].right[0] == slot)
+            return graph_status(&workspace->graph, (Place){0}, error);
+
+    VariableKind kind = VAR_POSITION;
+    int index = place;
+    for (; index >= workspace->layout.count[kind]; kind++)
+        index -= workspace->layout.count[kind];
+    Initial initial = {.label = arena_printf(&workspace->arena, "the value set for %s",
+                                             state_name(&workspace->model->mechanism, place)),
+                       .attitude = -1,
+                       .count = 1,
+                       .left = {expr_variable(&workspace->graph, kind, index)},
+                       .right = {slot}};
+    TRY(arena_status(&workspace->arena, error));
+    TRY(graph_status(&workspace->graph, (Place){0}, error));
+    return replace_initial(workspace, initial, error);
+}
+
+/* A definition may follow only what was declared before it, so that none goes round in a circle. */
+static bool can_follow(pf_workspace *workspace, const Setting *setting)
+{
+    Graph *graph = &workspace->graph;
+    VariableKind own = setting->kind == SETTING_INPUT ? VAR_INPUT : VAR_PARAMETER;
+    int first_later = own == VAR_INPUT ? setting->index * INPUT_ORDERS : setting->index;
+    const Walk *walk = graph_walk_using(graph, &setting->value, 1, USES(own));
+    for (int i = 0; walk && i < walk->count; i++)
+        if (expr_is_variable(graph, walk->order[i], own) && graph->nodes[walk->order[i]].b >= first_later)
+            return false;
+    return !expr_is_constant(graph, setting->value);
+}
+
+static pf_status apply_setting(pf_workspace *workspace, const Setting *setting, const char *text, pf_error *error)
+{
+    double value = 0;
+    if (setting->kind == SETTING_INITIAL) {
+        const Initial *initial = &setting->initial;
+        if (initial->attitude >= 0 || !expr_is_constant(&workspace->graph, initial->right[0]))
+            return replace_initial(workspace, *initial, error);
+        Node left = workspace->graph.nodes[initial->left[0]];
+        TRY(value_now(workspace, initial->right[0], text, &value, error));
+        return settings_give_initial(workspace,
+                                     workspace->layout.offset[left.a] - workspace->layout.offset[VAR_POSITION] + left.b,
+                                     value, error);
+    }
+    int index = setting->index + (setting->kind == SETTING_INPUT ? workspace->system.parameter_count : 0);
+    if (!can_follow(workspace, setting)) {
+        TRY(value_now(workspace, setting->value, text, &value, error));
+        settings_give(workspace, index, value);
+        return PF_OK;
+    }
+    workspace->definitions[index] = setting->value;
+    workspace->starts_following[index] = workspace->engine.follows[index] = true;
+    return workspace_rebuild(workspace, error);
+}
+
+static LateText late_text(pf_workspace *workspace)
+{
+    return (LateText){workspace->model->scope, &workspace->graph, &workspace->arena, &workspace->switch_labels};
+}
+
+/* Bad text leaves nothing but unused nodes behind, so the workspace can go on. */
+static pf_status after_reading(pf_workspace *workspace, pf_status status)
+{
+    if (status == PF_BAD_INPUT && workspace->graph.failure == GRAPH_NO_RATE)
+        workspace->graph.failure = GRAPH_SOUND;
+    return status;
+}
+
+pf_status settings_assign(pf_workspace *workspace, const char *text, pf_error *error)
+{
+    if (workspace->is_broken)
+        TRY(workspace_rebuild(workspace, error));
+    LateText late = late_text(workspace);
+    Setting setting = {0};
+    TRY(after_reading(workspace, read_setting(&late, text, &setting, error)));
+    return apply_setting(workspace, &setting, text, error);
+}
+
+pf_status settings_calculate(pf_workspace *workspace, const char *text, double *value, pf_error *error)
+{
+    if (workspace->is_broken)
+        TRY(workspace_rebuild(workspace, error));
+    LateText late = late_text(workspace);
+    Expr e = EXPR_ZERO;
+    TRY(after_reading(workspace, read_scalar(&late, text, USES(VAR_PARAMETER), &e, error)));
+    return value_now(workspace, e, text, value, error);
+}

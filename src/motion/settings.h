@@ -1,0 +1,24 @@
+/* Changes what a workspace starts from: parameters, inputs and `init`. */
+#ifndef MOTION_SETTINGS_H
+#define MOTION_SETTINGS_H
+
+#include "motion/workspace.h"
+
+/* NAME=EXPR, as --set takes it. */
+pf_status settings_assign(pf_workspace *workspace, const char *text, pf_error *error);
+
+/* A scalar expression of parameters, at their present values. */
+pf_status settings_calculate(pf_workspace *workspace, const char *text, double *value, pf_error *error);
+
+/* Gives a number to a parameter or an input; inputs are counted after the parameters. It does not allocate. */
+void settings_give(pf_workspace *workspace, int setting, double value);
+void settings_give_inputs(pf_workspace *workspace, int first, int count, const double *values);
+
+/* Gives a number to the `init` of a place in the state (positions, speeds, states). It allocates only the first
+ * time for each place. */
+pf_status settings_give_initial(pf_workspace *workspace, int place, double value, pf_error *error);
+
+/* The public name of a place in the state. */
+const char *state_name(const Mechanism *mechanism, int place);
+
+#endif

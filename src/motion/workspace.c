@@ -1,0 +1,238 @@
+#include "motion/workspace.h"
+
+#include "expr/rewrite.h"
+#include "motion/describe.h"
+#include "motion/explain.h"
+#include "motion/formulas.h"
+#include "motion/plans.h"
+#include "runtime/arrays.h"
+#include "runtime/solve.h"
+
+#include <stdlib.h>
+
+/* Stands for the tolerance until a run gives one, and in fixed steps: it sets what events take for zero. */
+static const double DEFAULT_TOLERANCE = 1e-9;
+
+void exprs_append(Arena *arena, ExprList *list, const Expr *exprs, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (!PUSH(arena, *list, exprs ? exprs[i] : EXPR_ZERO))
+            return;
+}
+
+pf_status workspace_compile(pf_workspace *workspace, Compiled *compiled, bool frozen, KernelCall *call, pf_error *error)
+{
+    if (compiled->results.count == 0)
+        return PF_OK;
+    if (frozen)
+        expr_freeze(&workspace->graph, compiled->results.items, compiled->results.count);
+    KernelSpec spec = {&workspace->graph,       &workspace->layout, compiled->results.items,
+                       compiled->results.count, workspace->backend, 1};
+    TRY(kernel_compile(&spec, &compiled->kernel, error));
+    if (call)
+        *call = kernel_call(compiled->kernel);
+    return PF_OK;
+}
+
+static int setting_count(const Mechanism *mechanism)
+{
+    return mechanism->parameters.count + mechanism->inputs.count;
+}
+
+static void drop_kernels(pf_workspace *workspace)
+{
+    for (int role = 0; role < KERNEL_ROLES; role++) {
+        kernel_free(workspace->kernels[role].kernel);
+        workspace->kernels[role] = (Compiled){0};
+        workspace->engine.kernels[role] = (KernelCall){0};
+    }
+    plans_forget(workspace, 0);
+    workspace->engine.fallback = NULL;
+    workspace->is_prepared = false;
+}
+
+/* Carves a new engine, and hands it the values of `old`, if that has any. */
+static pf_status make_engine(pf_workspace *workspace, const Engine *old, Arena *arena, System *system, pf_error *error)
+{
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    int state_size = mechanism->position_count + mechanism->speed_count + mechanism->states.count;
+    TRY(describe_system(workspace, 2 * state_size, arena, system, error));
+    Engine engine = {.plans = workspace->plans, .tolerance = DEFAULT_TOLERANCE};
+    Carver carver = {0};
+    engine_carve(&engine, system, &carver);
+    carver = (Carver){NEW(arena, double, carver.used), 0};
+    TRY(arena_status(arena, error));
+    engine_carve(&engine, system, &carver);
+    if (old->variables) {
+        array_copy(engine.variables, old->variables, (int)(old->modes - old->variables));
+        flags_copy(engine.enabled, old->enabled, system->constraint_count);
+        flags_copy(engine.follows, old->follows, setting_count(mechanism));
+    }
+    engine.has_following_inputs = system->signal_passes > 0;
+    workspace->system = *system;
+    workspace->engine = engine;
+    workspace->engine.system = &workspace->system;
+    workspace->layout = mechanism_layout(mechanism, &workspace->graph, 2 * state_size);
+    return PF_OK;
+}
+
+pf_status workspace_rebuild(pf_workspace *workspace, pf_error *error)
+{
+    drop_kernels(workspace);
+    workspace->engine.has_following_inputs = false;
+    Engine old = workspace->engine;
+    Arena arena = {0};
+    System system = {0};
+    pf_status status = make_engine(workspace, &old, &arena, &system, error);
+    if (status != PF_OK) {
+        arena_free(&arena);
+        return status;
+    }
+    arena_free(&workspace->engine_arena);
+    workspace->engine_arena = arena;
+    status = formulas_compile(workspace, KERNEL_PARAMETERS, KERNEL_MODES, error);
+    workspace->is_broken = status != PF_OK;
+    return status;
+}
+
+static void take_defaults(pf_workspace *workspace)
+{
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    int parameters = mechanism->parameters.count;
+    for (int i = 0; i < setting_count(mechanism); i++) {
+        Expr value =
+            i < parameters ? mechanism->parameters.items[i].value : mechanism->inputs.items[i - parameters].value;
+        workspace->definitions[i] = value;
+        workspace->starts_following[i] = !expr_is_constant(&workspace->graph, value);
+        workspace->given[i] = workspace->starts_following[i] ? 0 : workspace->graph.nodes[value].value;
+    }
+    for (int c = 0; c < mechanism->constraints.count; c++)
+        workspace->starts_enabled[c] = mechanism->constraints.items[c].starts_enabled;
+}
+
+static void restore_setting(pf_workspace *workspace, int setting)
+{
+    Engine *engine = &workspace->engine;
+    int input = setting - workspace->system.parameter_count;
+    *(input < 0 ? &engine->parameters[setting] : &engine->inputs[input * INPUT_ORDERS]) = workspace->given[setting];
+    engine->follows[setting] = workspace->starts_following[setting];
+}
+
+#define COPY_ITEMS(arena, to, from)                                                                                    \
+    ((to).items = arena_copy(arena, (from).items, (size_t)(from).count, sizeof *(from).items),                         \
+     (to).count = (to).capacity = (from).count)
+
+/* Takes its settings from `like`, or from the model when that is NULL. */
+static pf_status fill(pf_workspace *workspace, const pf_workspace *like, pf_error *error)
+{
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    Arena *arena = &workspace->arena;
+    int settings = setting_count(mechanism);
+    TRY(graph_copy(&workspace->graph, like ? &like->graph : &workspace->model->graph, error));
+    COPY_ITEMS(arena, workspace->switch_labels, *(like ? &like->switch_labels : &mechanism->switch_labels));
+    COPY_ITEMS(arena, workspace->inits, *(like ? &like->inits : &mechanism->inits));
+    workspace->definitions = NEW(arena, Expr, settings);
+    workspace->given = NEW(arena, double, settings);
+    workspace->starts_following = NEW(arena, bool, settings);
+    workspace->starts_enabled = NEW(arena, bool, mechanism->constraints.count);
+    TRY(arena_status(arena, error));
+    if (like) {
+        memcpy(workspace->definitions, like->definitions, (size_t)settings * sizeof(Expr));
+        array_copy(workspace->given, like->given, settings);
+        flags_copy(workspace->starts_following, like->starts_following, settings);
+        flags_copy(workspace->starts_enabled, like->starts_enabled, mechanism->constraints.count);
+    } else {
+        take_defaults(workspace);
+    }
+
+    TRY(workspace_rebuild(workspace, error));
+    Engine *engine = &workspace->engine;
+    for (int i = 0; i < settings; i++)
+        restore_setting(workspace, i);
+    flags_copy(engine->enabled, workspace->starts_enabled, mechanism->constraints.count);
+    for (int j = 0; j < mechanism->speed_count; j++)
+        if (workspace->system.speeds[j].axis == 0)
+            engine->state[workspace->system.speeds[j].position] = 1;
+    if (like)
+        array_copy(engine->auxiliary, like->engine.auxiliary, engine->state_size);
+    return PF_OK;
+}
+
+static pf_status make(const pf_model *model, pf_backend backend, const pf_workspace *like, pf_workspace **workspace,
+                      pf_error *error)
+{
+    pf_workspace *made = calloc(1, sizeof *made);
+    if (!made)
+        return FAIL_NO_MEMORY(error);
+    made->model = model;
+    made->backend = backend;
+    pf_status status = fill(made, like, error);
+    if (status == PF_OK)
+        *workspace = made;
+    else
+        workspace_free(made);
+    return status;
+}
+
+pf_status workspace_new(const pf_model *model, pf_backend backend, pf_workspace **workspace, pf_error *error)
+{
+    TRY(kernel_choose_backend(backend, &backend, error));
+    return make(model, backend, NULL, workspace, error);
+}
+
+pf_status workspace_clone(const pf_workspace *workspace, pf_workspace **clone, pf_error *error)
+{
+    return make(workspace->model, workspace->backend, workspace, clone, error);
+}
+
+void workspace_free(pf_workspace *workspace)
+{
+    if (!workspace)
+        return;
+    drop_kernels(workspace);
+    initial_solver_free(workspace->initial);
+    graph_free(&workspace->graph);
+    arena_free(&workspace->engine_arena);
+    arena_free(&workspace->arena);
+    free(workspace);
+}
+
+static void undo_events(pf_workspace *workspace)
+{
+    Engine *engine = &workspace->engine;
+    const System *system = &workspace->system;
+    int first_input = workspace->layout.offset[VAR_INPUT];
+    for (int a = 0; a < system->action_count; a++) {
+        int target = system->actions[a].target;
+        if (system->actions[a].deed != DO_ASSIGN || (target >= system->parameter_count && target < first_input))
+            continue;
+        restore_setting(
+            workspace, target < first_input ? target : system->parameter_count + (target - first_input) / INPUT_ORDERS);
+        engine_note_parameter_change(engine);
+    }
+    flags_copy(engine->enabled, workspace->starts_enabled, system->constraint_count);
+    engine_note_enabled_change(engine);
+}
+
+pf_status workspace_find_start(pf_workspace *workspace, pf_error *error)
+{
+    Engine *engine = &workspace->engine;
+    if (workspace->is_broken)
+        TRY(workspace_rebuild(workspace, error));
+    if (!workspace->initial) {
+        InitialProblem problem = {&workspace->model->equations, &workspace->graph,      &workspace->layout,
+                                  workspace->backend,           workspace->inits.items, workspace->inits.count};
+        TRY(initial_solver_new(&problem, &workspace->initial, error));
+    }
+    undo_events(workspace);
+    *engine->time = 0;
+    engine_restart(engine);
+    if (workspace->system.has_modes)
+        TRY(explain(workspace, engine_settle_state_modes(engine, NULL), error));
+    engine_update_settings(engine);
+    TRY(explain_bad_settings(workspace, error));
+    TRY(initial_solve(workspace->initial, engine->enabled, engine->variables, error));
+    engine_note_change(engine);
+    engine->is_projected = true;
+    return PF_OK;
+}

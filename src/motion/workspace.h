@@ -1,0 +1,84 @@
+/* What a pf_workspace holds: its own graph, the settings given to it, and an engine with the kernels it runs. */
+#ifndef MOTION_WORKSPACE_H
+#define MOTION_WORKSPACE_H
+
+#include "equations/unrolled.h"
+#include "kernel/kernel.h"
+#include "motion/initial.h"
+#include "motion/model.h"
+#include "runtime/fallback.h"
+
+/* The oldest plan makes way for one more. */
+enum { MOST_PLANS = 48 };
+
+/* The general solve is dense. Up to the first size, in speeds and rows together, it is made ready beforehand; up to
+ * the second, when a state calls for it. */
+enum { READY_GENERAL_SIZE = 200, LARGEST_GENERAL_SIZE = 6000 };
+
+typedef LIST(Expr) ExprList;
+
+/* A kernel, and the expressions it was made from. Their switches are frozen where the engine needs that. */
+typedef struct Compiled {
+    ExprList results;
+    Kernel *kernel; /* NULL for no results */
+} Compiled;
+
+typedef struct CompiledPlan {
+    Arena arena;
+    Unrolled solve;
+    Compiled kernels[PLAN_ROLES];
+    Compiled slopes; /* made when asked for: the rates' derivative along the direction in VAR_AUXILIARY */
+} CompiledPlan;
+
+struct pf_workspace {
+    Engine engine; /* its variables are laid out as `layout` says */
+    const pf_model *model;
+    pf_backend backend;
+    bool is_prepared;
+    bool is_broken; /* memory ran out while it was rebuilt */
+    Arena arena;
+    Graph graph;
+    SwitchLabels switch_labels;
+
+    /* VAR_AUXILIARY holds two vectors of the state's size: values given to `init`, then a direction. */
+    Layout layout;
+
+    /* By parameter, then by input: what pf_start puts back after events. */
+    Expr *definitions;
+    double *given;
+    bool *starts_following;
+    bool *starts_enabled;
+    InitialList inits;
+    InitialSolver *initial; /* NULL until needed, and again when `inits` changes */
+
+    /* These are made anew when a definition changes. */
+    Arena engine_arena;
+    System system;
+    Fallback fallback;
+    Compiled kernels[KERNEL_ROLES];
+    Plan plans[MOST_PLANS];
+    CompiledPlan compiled_plans[MOST_PLANS];
+    int plans_made;
+    bool cannot_unroll;
+};
+
+pf_status workspace_new(const pf_model *model, pf_backend backend, pf_workspace **workspace, pf_error *error);
+void workspace_free(pf_workspace *workspace);
+
+/* Another workspace with the same settings, not yet started: for another thread. */
+pf_status workspace_clone(const pf_workspace *workspace, pf_workspace **clone, pf_error *error);
+
+/* Describes the model anew, after a definition changed. Values are kept; kernels are not. */
+pf_status workspace_rebuild(pf_workspace *workspace, pf_error *error);
+
+/* Goes to t = 0 and the initial state, without preparing. It allocates only the first time. */
+pf_status workspace_find_start(pf_workspace *workspace, pf_error *error);
+
+/* Compiles compiled->results, after freezing their switches if `frozen`. `call` may be NULL. */
+pf_status workspace_compile(pf_workspace *workspace, Compiled *compiled, bool frozen, KernelCall *call,
+                            pf_error *error);
+
+/* Appends to a list in an arena; NULL appends zeros. */
+void exprs_append(Arena *arena, ExprList *list, const Expr *exprs, int count);
+
+#endif
