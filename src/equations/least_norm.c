@@ -80,8 +80,8 @@ static bool shorten(const Minimiser *minimiser, Expr *multipliers)
     for (int k = minimiser->removals.count - 1; k >= 0; k--) {
         int row = removals[k].row;
         Expr own = expr_mul(graph, removals[k].weight, d[row]);
-        d[row] = expr_neg(graph, sparse_add_dot(graph, own, removals[k].column, d));
-        multipliers[row] = expr_add(graph, multipliers[row], d[row]);
+        d[row] = as_computed(graph, expr_neg(graph, sparse_add_dot(graph, own, removals[k].column, d)));
+        multipliers[row] = as_computed(graph, expr_add(graph, multipliers[row], d[row]));
     }
     return true;
 }

@@ -16,6 +16,13 @@ static int speed_count_of(const Solver *solver)
     return solver->probe->mechanism->speed_count;
 }
 
+static Expr target_of(const Solver *solver, const Problem *problem, int row)
+{
+    return problem->is_motion ? solver->rows[row].equation->target
+           : problem->targets ? problem->targets[row]
+                              : EXPR_ZERO;
+}
+
 /* What the terms take at the accelerations x; outside the motion, only their part M x. */
 static Expr *efforts_at(Probe *probe, bool is_motion, const Expr *x)
 {
@@ -182,7 +189,7 @@ static bool solve_whole(const Solver *solver, const Problem *problem, Expr *valu
     return true;
 }
 
-static bool solve(const Solver *solver, Problem problem, Response *response)
+static bool solve_once(const Solver *solver, Problem problem, Response *response)
 {
     Probe *probe = solver->probe;
     int speed_count = speed_count_of(solver);
@@ -193,8 +200,8 @@ static bool solve(const Solver *solver, Problem problem, Response *response)
         problem.force = NEW(probe->arena, Expr, speed_count);
     if (probe_failed(probe))
         return false;
-    for (int i = 0; i < solver->count && (problem.is_motion || problem.targets); i++)
-        targets[i] = problem.is_motion ? solver->rows[i].equation->target : problem.targets[i];
+    for (int i = 0; i < solver->count; i++)
+        targets[i] = target_of(solver, &problem, i);
     if (!(solver->reduction.count ? solve_reduced : solve_whole)(solver, &problem, values, response))
         return false;
     if (!problem.wants_reaction)
@@ -209,6 +216,27 @@ static bool solve(const Solver *solver, Problem problem, Response *response)
     for (int i = 0; i < solver->count; i++)
         sparse_add_scaled(probe->graph, response->reaction, response->multiplier[i], solver->rows[i].coefficients);
     return !probe_failed(probe);
+}
+
+/* The refinement puts right what rounding left of A x = targets. It has no force, so nothing cancels in it. */
+static bool solve(const Solver *solver, Problem problem, Response *response)
+{
+    Graph *graph = solver->probe->graph;
+    if (!solve_once(solver, problem, response))
+        return false;
+    if (!solver->is_lopsided || !problem.force)
+        return true;
+    Expr *missing = NEW(solver->probe->arena, Expr, solver->count);
+    for (int i = 0; missing && i < solver->count; i++) {
+        Expr excess = expr_neg(graph, target_of(solver, &problem, i));
+        missing[i] =
+            expr_neg(graph, sparse_add_dot(graph, excess, solver->rows[i].coefficients, response->acceleration));
+    }
+    Response rest;
+    if (!missing || !solve_once(solver, (Problem){.wants_reaction = problem.wants_reaction, .targets = missing}, &rest))
+        return false;
+    response_add(solver, response, &rest);
+    return true;
 }
 
 bool solver_motion(const Solver *solver, Response *response)

@@ -69,7 +69,8 @@ static void eliminate(Elimination *state, int node, Expr inverse, SparseRow entr
     SparseRow column = sparse_reserve(state->probe->arena, entries.count);
     for (int i = 0; i < entries.count && !graph->failure; i++) {
         int other = entries.columns[i];
-        Expr multiple = expr_mul(graph, inverse, entries.values[i]), negated = expr_neg(graph, multiple);
+        Expr multiple = as_computed(graph, expr_mul(graph, inverse, entries.values[i])),
+             negated = expr_neg(graph, multiple);
         sparse_append(&column, other, multiple);
         if (is_row(state, other) != is_row(state, node))
             state->before[other] = expr_add_product(graph, state->before[other], negated, entries.values[i]);
@@ -78,7 +79,7 @@ static void eliminate(Elimination *state, int node, Expr inverse, SparseRow entr
                           expr_mul(graph, negated, entries.values[j]));
     }
     state->matrix.removed[node] = true;
-    state->saddle->pivots[state->done++] = (Pivot){node, inverse, column};
+    state->saddle->pivots[state->done++] = (Pivot){node, as_computed(graph, inverse), column};
 }
 
 static void eliminate_speed(Elimination *state, int speed)
@@ -333,8 +334,11 @@ bool saddle_factor(Probe *probe, const SaddleSystem *system, Saddle *saddle)
 
 void saddle_solve(const Saddle *saddle, Graph *graph, Expr *values, Expr *sizes)
 {
-    for (int k = 0; k < saddle->size; k++)
-        sparse_add_scaled(graph, values, expr_neg(graph, values[saddle->pivots[k].node]), saddle->pivots[k].column);
+    for (int k = 0; k < saddle->size; k++) {
+        Expr *value = &values[saddle->pivots[k].node];
+        *value = as_computed(graph, *value);
+        sparse_add_scaled(graph, values, expr_neg(graph, *value), saddle->pivots[k].column);
+    }
     for (int k = saddle->size - 1; k >= 0; k--) {
         const Pivot *pivot = &saddle->pivots[k];
         Expr own = expr_mul(graph, pivot->inverse, values[pivot->node]), value = own;
@@ -342,6 +346,6 @@ void saddle_solve(const Saddle *saddle, Graph *graph, Expr *values, Expr *sizes)
             value = expr_sub_product(graph, value, pivot->column.values[i], values[pivot->column.columns[i]]);
         if (sizes && pivot->node < saddle->speed_count)
             sizes[pivot->node] = sparse_add_magnitudes(graph, expr_unary(graph, OP_ABS, own), pivot->column, values);
-        values[pivot->node] = value;
+        values[pivot->node] = as_computed(graph, value);
     }
 }

@@ -11,6 +11,10 @@
 /* A mass whose condition is beyond this goes on to the next form. A long tree's is large by nature. */
 static const double SINGULAR_MASS = 1e7, SINGULAR_TREE = 1e10;
 
+/* A light speed that a row ties to a heavy one gets the difference of two large accelerations, and loses as many
+ * digits as their masses are apart. Beyond this ratio the solve is refined. */
+static const double LOPSIDED = 1e8;
+
 /* The row as the saddle sees it: a tree's part is replaced by L^-1 of it. Its columns are then in no order. */
 static SparseRow through_trees(const Solver *solver, SparseRow row, const Expr *inverse_pivots)
 {
@@ -32,6 +36,32 @@ static SparseRow through_trees(const Solver *solver, SparseRow row, const Expr *
     return result;
 }
 
+/* An entry that is small only at this state, as a pendulum's at the bottom, does not count as small. */
+static bool is_lopsided(const Solver *solver, const ProbedRow *row, Evaluator *elsewhere)
+{
+    double largest = 0, smallest = INFINITY;
+    for (int k = 0; k < row->coefficients.count; k++) {
+        Expr entry = row->coefficients.values[k];
+        double size = fmax(probe_value(solver->probe, row->sizes[k]), fabs(evaluator_value(elsewhere, entry)));
+        double square = size * size * solver->weights[row->coefficients.columns[k]];
+        largest = fmax(largest, square);
+        smallest = square > 0 ? fmin(smallest, square) : smallest;
+    }
+    return largest > LOPSIDED * smallest;
+}
+
+static bool has_lopsided_row(const Solver *solver, const ProbedRow *rows)
+{
+    Evaluator elsewhere;
+    bool found = false;
+    if (!solver->count || !probe_elsewhere(solver->probe, 0, &elsewhere))
+        return false;
+    for (int i = 0; i < solver->count && !found; i++)
+        found = !rows[i].vanishes && is_lopsided(solver, &rows[i], &elsewhere);
+    evaluator_free(&elsewhere);
+    return found;
+}
+
 static bool factor_form(Solver *solver, const SparseRow *mass, const Expr *inverse_pivots, const ProbedRow *rows)
 {
     Probe *probe = solver->probe;
@@ -51,6 +81,7 @@ static bool factor_form(Solver *solver, const SparseRow *mass, const Expr *inver
                                                          : row,
                                      .blur = probe_blur(probe, &rows[i], solver->weights)};
     }
+    solver->is_lopsided = has_lopsided_row(solver, rows);
     SaddleSystem system = {speed_count, solver->count, mass, inverse_pivots, saddle_rows};
     return saddle_factor(probe, &system, &solver->saddle);
 }

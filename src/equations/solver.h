@@ -25,6 +25,7 @@ typedef struct Solver {
     Slopes slopes;
     double *stiffness;  /* D in M + A'D A, by row; NULL unless the mass is singular */
     bool *is_recursive; /* by tree: whether the articulated-body recursion is its factor */
+    bool is_lopsided;   /* whether a row joins masses so different that a solve needs refining */
     Saddle saddle;
 } Solver;
 

@@ -10,6 +10,13 @@ static inline bool is_fixed(const Graph *graph, Expr e)
     return !(expr_uses(graph, e) & ~USES(VAR_PARAMETER));
 }
 
+/* A folded constant remembers the size of its terms, and later sums that are rounding beside that fold to zero. An
+ * elimination is stable though its terms cancel, and a refinement lives on that rounding, so both forget the size. */
+static inline Expr as_computed(Graph *graph, Expr e)
+{
+    return expr_is_constant(graph, e) ? expr_constant(graph, graph->nodes[e].value) : e;
+}
+
 /* An empty row with room for `capacity` entries. Its columns are NULL when the arena fails. */
 SparseRow sparse_reserve(Arena *arena, int capacity);
 

@@ -3,6 +3,8 @@
 #include "equations/articulated.h"
 #include "equations/rig.h"
 
+#include <string.h>
+
 static const double EXACT = 1e-12;
 
 #define PARTICLE "coord x, y\nkinetic (x'^2 + y'^2)/2\nforce x = 1, y = 2\n"
@@ -180,6 +182,51 @@ static void a_state_with_no_answer_has_bad_checks(void **state)
     }
 }
 
+/* Nine rows of rank three, of which three have no gradient on the constraint, and a false one just off it. Welded, the
+ * bodies turn as one of inertia diag(4, 4, 4) under a torque of 2 about the first axis. */
+static void a_weld_by_nine_rows_keeps_the_well_founded_three(void **state)
+{
+    (void)state;
+    const double offsets[] = {0, 1e-15, 1e-12, 1e-10};
+    for (int k = 0; k < 40; k++) {
+        Rig rig;
+        uint64_t seed = (uint64_t)k;
+        rig_open(&rig, "attitude P, Q\nbody p(mass = 1, inertia = diag(1, 2, 2.5), center = [0, 0, 0], rotation = P)\n"
+                       "body q(mass = 1, inertia = diag(3, 2, 1.5), center = [0, 0, 0], rotation = Q)\n"
+                       "let D = transpose(P)*Q - diag(1, 1, 1)\nconstraint D*[1, 0, 0] = 0\n"
+                       "constraint D*[0, 1, 0] = 0\nconstraint D*[0, 0, 1] = 0\ntorque P*[2, 0, 0] on P");
+        for (int visit = 0; visit < 3; visit++) {
+            rig_shake(&rig, &seed, k < 4 && !visit ? 0 : 1);
+            memcpy(rig.q + 4, rig.q, 4 * sizeof *rig.q);
+            memcpy(rig.u + 3, rig.u, 3 * sizeof *rig.u);
+            rig_shake(&rig, &seed, offsets[k % 4]);
+            if (!visit)
+                rig_unroll(&rig);
+            assert_int_equal(rig.solve.rank, 3);
+            assert_true(rig_is_sound(&rig));
+            assert_all_close(&rig, rig.solve.acceleration, ((double[]){0.5, 0, 0, 0.5, 0, 0}), 6, 1e-8);
+        }
+        rig_close(&rig);
+    }
+}
+
+/* The gear turns at 3 x, so the force 0.7 on it accelerates the rack at 2.1/(2 + 9 J). */
+static void a_force_on_a_tiny_mass_reaches_the_heavy_one_exactly(void **state)
+{
+    (void)state;
+    const char *models[] = {
+        "param J = 1.3e-15\ncoord x, gear\nkinetic x'^2 + J*gear'^2/2\nforce gear = 0.7\nconstraint gear = 3*x",
+        "coord x, gear\nkinetic x'^2 + 1.3e-15*gear'^2/2\nforce gear = 0.7\nconstraint gear = 3*x",
+        "coord x, gear\nkinetic x'^2 + 1.3e-15*gear'^2/2\nforce gear = 0.7\nconstraint gear = 3*sin(x)"};
+    for (int k = 0; k < 3; k++) {
+        Rig rig;
+        open_at(&rig, models[k], NULL, NULL);
+        assert_true(rig_is_sound(&rig));
+        assert_all_close(&rig, rig.solve.acceleration, ((double[]){1.05, 3.15}), 2, EXACT);
+        rig_close(&rig);
+    }
+}
+
 static void a_disabled_constraint_is_left_out(void **state)
 {
     (void)state;
@@ -327,6 +374,8 @@ int main(void)
                                        cmocka_unit_test(the_condition_sees_a_mass_vanish_or_turn_negative),
                                        cmocka_unit_test(the_mismatch_sees_a_dropped_row_come_alive),
                                        cmocka_unit_test(a_state_with_no_answer_has_bad_checks),
+                                       cmocka_unit_test(a_weld_by_nine_rows_keeps_the_well_founded_three),
+                                       cmocka_unit_test(a_force_on_a_tiny_mass_reaches_the_heavy_one_exactly),
                                        cmocka_unit_test(a_disabled_constraint_is_left_out),
                                        cmocka_unit_test(a_singular_mass_gives_the_true_motion),
                                        cmocka_unit_test(friction_takes_the_normal_force_and_a_state_sees_it),

@@ -12,8 +12,14 @@ static const double AGREEMENT = 1e-8;
 typedef struct Recipe {
     int speeds, rows, repeats, tracks, motors;
     int missing_masses;
-    bool is_banded, has_fixed_mass, has_friction, has_limits;
+    bool is_banded, has_fixed_mass, has_friction, has_limits, is_rescaled;
 } Recipe;
+
+/* The unit of coordinate i, and the factor on row i. */
+static int decades(const Recipe *recipe, int i)
+{
+    return recipe->is_rescaled ? 6 * (i * i % 7 % 3 - 1) : 0;
+}
 
 static int pick(uint64_t *seed, int count)
 {
@@ -48,7 +54,8 @@ static void add_rows(Text *text, uint64_t *seed, const Recipe *recipe)
     for (int i = 0; i < recipe->rows; i++) {
         text_printf(text, "let h[%d] = ", i + 1);
         add_form(text, seed, recipe, recipe->is_banded ? 2 * i : i, pick(seed, 2), false);
-        text_printf(text, " - sin(t)\nconstraint c[%d]: h[%d]%s = 0\n", i + 1, i + 1, pick(seed, 5) ? "" : "'");
+        text_printf(text, " - sin(t)\nconstraint c[%d]: 1e%d*h[%d]%s = 0\n", i + 1, decades(recipe, i + 2), i + 1,
+                    pick(seed, 5) ? "" : "'");
     }
     for (int i = 0; i < recipe->repeats; i++) {
         int first = pick(seed, recipe->rows);
@@ -62,31 +69,37 @@ static void open_random(Rig *rig, uint64_t *seed, const Recipe *recipe)
 {
     Text text = {0};
     int n = recipe->speeds;
-    text_printf(&text, "coord q[%d]\n", n);
+    text_printf(&text, "coord Q[%d]\n", n);
+    for (int i = 0; i < n; i++)
+        text_printf(&text, "let q[%d] = 1e%d*Q[%d]\n", i + 1, decades(recipe, i), i + 1);
     for (int i = 0; i < n; i++) {
         if (i >= recipe->missing_masses) {
             text_add(&text, "kinetic ");
             add_form(&text, seed, recipe, i, false, recipe->has_fixed_mass);
             text_add(&text, "^2/2\n");
         }
-        text_printf(&text, "force q[%d] = 5*", i + 1);
+        text_printf(&text, "force Q[%d] = 5e%d*", i + 1, decades(recipe, i));
         add_number(&text, seed);
         text_add(&text, "\n");
     }
     add_rows(&text, seed, recipe);
     if (recipe->has_friction)
-        text_add(&text, "nonideal q[1] = 0.1*reaction(q[2]) + 1, q[2] = q[1]', q[3] = 0.2*multiplier(c[1])\n");
+        text_add(&text, "nonideal Q[1] = 0.1*reaction(Q[2]) + 1, Q[2] = q[1]', Q[3] = 0.2*multiplier(c[1])\n");
     for (int i = 0; i < recipe->tracks; i++) {
         text_printf(&text, "track w[%d](kd = 2): ", i + 1);
         add_form(&text, seed, recipe, n - 1 - i, pick(seed, 2), false);
         text_add(&text, " = t\n");
     }
     for (int i = n - recipe->motors; i < n; i++)
-        text_printf(&text, "actuate q[%d]%s\n", i + 1, recipe->has_limits ? "(limit = 2)" : "");
+        text_printf(&text, "actuate Q[%d]%s\n", i + 1, recipe->has_limits ? "(limit = 2)" : "");
     assert_false(text.failed);
     rig_open(rig, text.bytes);
     text_free(&text);
     rig_shake(rig, seed, 1);
+    for (int i = 0; i < n; i++) {
+        rig->q[i] /= pow(10, decades(recipe, i));
+        rig->u[i] /= pow(10, decades(recipe, i));
+    }
 }
 
 static double *transposed_product(Rig *rig, const double *rows, const double *weights, int count)
@@ -282,6 +295,35 @@ static void control_meets_a_trial_friction_and_gives_the_next(void **state)
                  SYSTEMS);
 }
 
+/* Each system against its own copy in ordinary units. */
+static void units_and_factors_on_rows_change_no_motion(void **state)
+{
+    (void)state;
+    const Recipe recipes[] = {{.speeds = 8, .rows = 4, .repeats = 3},
+                              {.speeds = 6, .rows = 4, .repeats = 1, .missing_masses = 2},
+                              {.speeds = 7, .rows = 2, .repeats = 1, .tracks = 2},
+                              {.speeds = 7, .rows = 2, .repeats = 1, .tracks = 2, .motors = 3}};
+    for (int k = 0; k < 4 * SYSTEMS; k++) {
+        Recipe recipe = recipes[k % 4];
+        Rig rigs[2];
+        for (int copy = 0; copy < 2; copy++) {
+            uint64_t seed = (uint64_t)k;
+            recipe.is_rescaled = copy;
+            open_random(&rigs[copy], &seed, &recipe);
+            rig_unroll(&rigs[copy]);
+        }
+        double *expected = rig_values(&rigs[1], rigs[1].solve.acceleration, recipe.speeds);
+        for (int i = 0; i < recipe.speeds; i++)
+            expected[i] *= pow(10, decades(&recipe, i));
+        assert_int_equal(rigs[1].solve.rank, rigs[0].solve.rank);
+        assert_int_equal(rig_is_sound(&rigs[1]), rig_is_sound(&rigs[0]));
+        if (rig_is_sound(&rigs[0]))
+            assert_all_close(&rigs[0], rigs[0].solve.acceleration, expected, recipe.speeds, AGREEMENT);
+        rig_close(&rigs[0]);
+        rig_close(&rigs[1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(independent_rows_agree_with_the_dense_solve),
@@ -291,6 +333,7 @@ int main(void)
                                        cmocka_unit_test(friction_adds_its_part_and_leaves_the_reaction),
                                        cmocka_unit_test(the_control_is_the_least_that_meets_the_requirements),
                                        cmocka_unit_test(limits_clip_the_control_and_the_reaction_follows),
+                                       cmocka_unit_test(units_and_factors_on_rows_change_no_motion),
                                        cmocka_unit_test(control_meets_a_trial_friction_and_gives_the_next)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
