@@ -33,6 +33,12 @@ void probe_free(Probe *probe)
     evaluator_free(&probe->evaluator);
 }
 
+void probe_limit_block(Probe *probe, int size)
+{
+    if (size > UNROLLED_MAX_BLOCK && !probe->graph->failure)
+        probe->graph->failure = GRAPH_TOO_LARGE;
+}
+
 bool probe_is_rounding(Probe *probe, const ProbedRow *row, int entry)
 {
     double value = probe_value(probe, row->coefficients.values[entry]);
@@ -112,7 +118,9 @@ const SparseRow *probe_mass(Probe *probe)
     int count = probe->mechanism->speed_count;
     if (!probe->mass && free_motion_slopes(probe->motion, probe->graph, probe->arena, NULL, &probe->slopes)) {
         probe->mass = NEW(probe->arena, SparseRow, count);
-        if (probe->mass)
+        for (int k = 0; k < probe->motion->count; k++)
+            probe_limit_block(probe, probe->slopes.flows[k].count);
+        if (!probe_failed(probe))
             free_motion_add_mass(probe->motion, probe->graph, probe->arena, &probe->slopes, count, probe->mass);
     }
     return probe_failed(probe) ? NULL : probe->mass;

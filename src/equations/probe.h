@@ -45,6 +45,9 @@ static inline bool probe_failed(const Probe *probe)
     return probe->arena->failed || probe->graph->failure;
 }
 
+/* Fails the graph as too large, before the work is done, for a dense block beyond UNROLLED_MAX_BLOCK. */
+void probe_limit_block(Probe *probe, int size);
+
 /* Fills `sizes` and `vanishes`. */
 bool probe_rows(Probe *probe, ProbedRow *rows, int count);
 bool probe_is_rounding(Probe *probe, const ProbedRow *row, int entry);

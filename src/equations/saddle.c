@@ -22,8 +22,7 @@ static const double MUCH_LARGER = 1e4;
 
 enum {
     FEW_ROWS = 48,
-    LARGEST_EARLY_BLOCK = 32, /* speeds that M couples in blocks up to this size go before all rows */
-    LONGEST_COLUMN = 256      /* a dense block beyond this would not fit in a graph */
+    LARGEST_EARLY_BLOCK = 32 /* speeds that M couples in blocks up to this size go before all rows */
 };
 
 /* A sum whose fixed terms are kept together, and so cost nothing. */
@@ -64,8 +63,7 @@ static bool is_row(const Elimination *state, int node)
 static void eliminate(Elimination *state, int node, Expr inverse, SparseRow entries)
 {
     Graph *graph = state->probe->graph;
-    if (entries.count > LONGEST_COLUMN && !graph->failure)
-        graph->failure = GRAPH_TOO_LARGE;
+    probe_limit_block(state->probe, entries.count);
     SparseRow column = sparse_reserve(state->probe->arena, entries.count);
     for (int i = 0; i < entries.count && !graph->failure; i++) {
         int other = entries.columns[i];

@@ -5,6 +5,9 @@
 
 #include "equations/equations.h"
 
+/* A dense block of n speeds or rows takes n^3/3 nodes. Beyond this the calls fail, with the graph too large. */
+enum { UNROLLED_MAX_BLOCK = 160 };
+
 typedef struct UnrolledRequest {
     const Equations *equations;
     Graph *graph; /* a copy of the mechanism's */
@@ -18,7 +21,8 @@ typedef struct UnrolledRequest {
 typedef struct UnrolledChecks {
     /* About the factor by which the elimination magnifies rounding: near 1/sigma^2, with sigma the least singular
      * value of the kept rows at unit length. Also large when a kept row has shrunk towards rounding, or the mass
-     * (weighted by 1e-6) is nearly singular or negative. Not finite when a pivot is not. */
+     * (weighted by 1e-6, or by 1e-3 when rows could make up for it) is nearly singular or negative. Not finite when a
+     * pivot is not. */
     Expr condition;
 
     /* The sum, over the rows that were dropped, of their residual over the size of its terms. */

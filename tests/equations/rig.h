@@ -10,6 +10,7 @@
 
 #include <cmocka.h>
 #include <math.h>
+#include <string.h>
 
 typedef struct Rig {
     Arena arena;
@@ -92,10 +93,10 @@ static inline void rig_close(Rig *rig)
 /* Either may be NULL, to keep what is there. */
 static inline void rig_set(Rig *rig, const double *q, const double *u)
 {
-    for (int i = 0; q && i < rig->mechanism.position_count; i++)
-        rig->q[i] = q[i];
-    for (int i = 0; u && i < rig->n; i++)
-        rig->u[i] = u[i];
+    if (q)
+        memcpy(rig->q, q, rig->mechanism.position_count * sizeof *q);
+    if (u)
+        memcpy(rig->u, u, rig->n * sizeof *u);
     evaluator_forget(&rig->evaluator);
 }
 

@@ -3,8 +3,6 @@
 #include "equations/articulated.h"
 #include "equations/rig.h"
 
-#include <string.h>
-
 static const double EXACT = 1e-12;
 
 #define PARTICLE "coord x, y\nkinetic (x'^2 + y'^2)/2\nforce x = 1, y = 2\n"

@@ -95,10 +95,27 @@ static void trailers_take_operations_in_proportion_to_their_number(void **state)
     rig_close(&many);
 }
 
+static void a_large_dense_block_is_refused_before_it_is_built(void **state)
+{
+    (void)state;
+    Rig rig;
+    rig_open(&rig, "const N = 200\ncoord cart, x[N]\nkinetic cart'^2\nfor k in 1..N\nkinetic x[k]'^2\n"
+                   "constraint x[k]' = sin(x[k])*cart'\nend");
+    int nodes = rig.graph.count;
+    uint64_t seed = 4;
+    rig_shake(&rig, &seed, 1);
+    UnrolledRequest request = rig_request(&rig);
+    assert_int_not_equal(unrolled_solve(&request, &rig.solve, NULL), PF_OK);
+    assert_int_equal(rig.graph.failure, GRAPH_TOO_LARGE);
+    assert_true(rig.graph.count < 10 * nodes);
+    rig_close(&rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(chains_agree_with_the_dense_solve),
                                        cmocka_unit_test(chains_cost_in_proportion_to_their_length),
+                                       cmocka_unit_test(a_large_dense_block_is_refused_before_it_is_built),
                                        cmocka_unit_test(trailers_take_operations_in_proportion_to_their_number)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

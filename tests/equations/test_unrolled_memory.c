@@ -35,8 +35,7 @@ static void every_failed_allocation_is_reported(void **state)
         "coord x, y, a, b\nbody d(mass = 1, inertia = diag(1, 2, 1), center = [x + cos(a), y, 0],\n"
         "rotation = rotz(a)*roty(b))\nlet slip = [x' - b'*cos(a), y' - b'*sin(a)]\nconstraint slip = 0\n"
         "constraint slip[1] + slip[2] = 0\nnonideal a = reaction(x)\ntrack a' = 1",
-        "coord x, y, z\nkinetic x'^2 + 1e-9*z'^2\nconstraint x = y\nconstraint 2*x = 2*y\ntrack x = t\n"
-        "actuate y(limit = 1)",
+        "coord x, y\nkinetic x'^2\nconstraint x = y\nconstraint 2*x = 2*y\ntrack x = t\nactuate y(limit = 1)",
         "import \"arm.urdf\"\nconstraint center(forearm)[1] = 0\ntrack elbow = 0\nactuate elbow, wrist",
         "import \"arm.urdf\"\nbody load(mass = 1, center = center(forearm))\nconstraint wrist = 1e5*elbow"};
     for (int k = 0; k < 4; k++) {
