@@ -4,6 +4,8 @@
 
 #include <assert.h>
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 Branch answer_begin(const char *command, Renderer render, pf_error *error)
@@ -154,6 +156,17 @@ void put_matrix(Branch parent, const char *key, const double *values, int rows, 
     Branch list = put_list(parent, key);
     for (int i = 0; i < rows && answer_is_sound(list); i++)
         put_numbers(list, NULL, values + (size_t)i * (size_t)columns, columns);
+}
+
+void put_warning(Branch root, const char *format, ...)
+{
+    char warning[sizeof root.answer->error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(warning, sizeof warning, format, arguments);
+    va_end(arguments);
+    json_t *list = answer_is_sound(root) ? json_object_get(root.json, "warnings") : NULL;
+    put_string(list ? (Branch){root.answer, list, "warnings", 2} : put_list(root, "warnings"), NULL, warning);
 }
 
 void put_named_numbers(Branch parent, const char *key, const char *const *names, const double *values, int count)

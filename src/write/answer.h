@@ -62,6 +62,9 @@ void put_integers(Branch parent, const char *key, const int *values, int count);
 void put_strings(Branch parent, const char *key, const char *const *values, int count);
 void put_matrix(Branch parent, const char *key, const double *values, int rows, int columns);
 
+/* Adds to the root's "warnings", with which every text form ends. */
+void put_warning(Branch root, const char *format, ...) PRINTF_LIKE(2, 3);
+
 /* A record from each name to its number. */
 void put_named_numbers(Branch parent, const char *key, const char *const *names, const double *values, int count);
 

@@ -1,0 +1,17 @@
+/* The commands, in the order that --help lists them. */
+#include "command.h"
+
+#include <stddef.h>
+
+#define COMMANDS(X)                                                                                                    \
+    X(check_command)                                                                                                   \
+    X(eval_command)                                                                                                    \
+    X(simulate_command)                                                                                                \
+    /* end of the list */
+
+#define DECLARE(command) extern const Command command;
+#define ADDRESS(command) &(command),
+
+COMMANDS(DECLARE)
+
+const Command *const commands[] = {COMMANDS(ADDRESS) NULL};

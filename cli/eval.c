@@ -1,0 +1,22 @@
+/* pfaff eval */
+#include "command.h"
+
+static const Option options[] = {
+    {"--terms", NULL, "also give M, F, A, b, the free acceleration a and the defect b - A a", 0}, {0}};
+
+static pf_status run(Session *session)
+{
+    TRY(pf_start(session->workspace, session->error));
+    return pf_eval(session->workspace, argument(&session->arguments, "--terms") != NULL, &session->answer,
+                   session->error);
+}
+
+const Command eval_command = {
+    .name = "eval",
+    .summary = "accelerations, reactions, control and outputs at the initial state",
+    .usage = "MODEL [options]",
+    .description = "Solves M q'' = F + reaction with A q'' = b at the initial state, and gives every value there.\n\n"
+                   "example: pfaff eval sleigh.pf --set m=3 --set \"theta'=2\" --terms\n",
+    .options = {options},
+    .run = run,
+};

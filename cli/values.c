@@ -1,0 +1,76 @@
+/* Reads the values of options: numbers, which may use the model's parameters, and paths to write. */
+#include "command.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+pf_status option_calculate(Session *session, const char *name, const char *expression, double *value)
+{
+    pf_error *error = session->error;
+    pf_status status = pf_calculate(session->workspace, expression, value, error);
+    if (status == PF_NO_ANSWER || (status == PF_OK && !isfinite(*value)))
+        return USAGE_ERROR(error, "%s needs a finite number, not '%s'", name, expression);
+    if (status == PF_BAD_INPUT) {
+        size_t length = strlen(error->message);
+        snprintf(error->message + length, sizeof error->message - length, "\nnote: in the value of %s", name);
+    }
+    return status;
+}
+
+pf_status option_number(Session *session, const char *name, double *value)
+{
+    const char *expression = argument(&session->arguments, name);
+    return expression ? option_calculate(session, name, expression, value) : PF_OK;
+}
+
+pf_status option_positive(Session *session, const char *name, double *value)
+{
+    const char *expression = argument(&session->arguments, name);
+    TRY(option_number(session, name, value));
+    if (expression && !(*value > 0))
+        return USAGE_ERROR(session->error, "%s needs a number above 0, not '%s'", name, expression);
+    return PF_OK;
+}
+
+pf_status option_integer(Session *session, const char *name, int least, int most, int *value)
+{
+    const char *expression = argument(&session->arguments, name);
+    double number = *value;
+    TRY(option_number(session, name, &number));
+    if (expression && !(number >= least && number <= most && number == floor(number)))
+        return USAGE_ERROR(session->error, "%s needs a whole number from %d to %d, not '%s'", name, least, most,
+                           expression);
+    *value = (int)number;
+    return PF_OK;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+pf_status option_output(Session *session, const char *name, const char **path)
+{
+    const char *given = argument(&session->arguments, name);
+    if (!given)
+        return PF_OK;
+    struct stat file, model, out, null;
+    bool exists = stat(given, &file) == 0;
+    if (exists && session->model && S_ISREG(file.st_mode) && stat(session->arguments.operand, &model) == 0 &&
+        is_same_file(&file, &model))
+        return USAGE_ERROR(session->error, "%s '%s' would overwrite the model", name, given);
+
+    bool discards = exists && stat("/dev/null", &null) == 0 && is_same_file(&file, &null);
+    if (strcmp(given, "-") == 0 ||
+        (exists && !discards && fstat(STDOUT_FILENO, &out) == 0 && is_same_file(&file, &out))) {
+        if (argument(&session->arguments, "--json"))
+            return USAGE_ERROR(session->error, "--json and %s '%s' both need standard output; write to a file", name,
+                               given);
+        session->stdout_taken = true;
+    }
+    *path = given;
+    return PF_OK;
+}

@@ -1,0 +1,129 @@
+/* The command check: what a model is. */
+#include "api/values.h"
+#include "motion/model.h"
+#include "motion/workspace.h"
+#include "pfaff/motion.h"
+#include "write/show_motion.h"
+
+#include <string.h>
+
+/* A speed row is nonlinear when its coefficients in A still hold a speed. */
+static bool is_nonlinear(const Graph *graph, const Row *row, const RowEquation *equation)
+{
+    for (int i = 0; row->level == LEVEL_SPEED && i < equation->coefficients.count; i++)
+        if (expr_uses(graph, equation->coefficients.values[i]) & USES(VAR_SPEED))
+            return true;
+    return false;
+}
+
+static const char *level_name(unsigned levels)
+{
+    switch (levels) {
+    case 1U << LEVEL_POSITION:
+        return "position";
+    case 1U << LEVEL_SPEED:
+        return "speed";
+    case 1U << LEVEL_ACCELERATION:
+        return "acceleration";
+    default:
+        return "mixed";
+    }
+}
+
+static void put_constraint(Branch list, const pf_model *model, const Constraint *constraint, bool enabled,
+                           const RowRole *roles)
+{
+    const Mechanism *mechanism = &model->mechanism;
+    const Row *rows = constraint->is_track ? mechanism->track_rows.items : mechanism->rows.items;
+    const RowEquation *equations = constraint->is_track ? model->equations.track_rows : model->equations.rows;
+    unsigned levels = 0;
+    Uses uses = 0;
+    bool nonlinear = false;
+    int empty = 0, shared = 0;
+    for (int i = constraint->first_row; i < constraint->first_row + constraint->row_count; i++) {
+        Uses row_uses = expr_uses(&model->graph, rows[i].residual);
+        uses |= row_uses;
+        if (row_uses & (USES(VAR_POSITION) | USES(VAR_SPEED) | USES(VAR_ACCELERATION))) /* 0 = 0 has no level */
+            levels |= 1U << rows[i].level;
+        nonlinear |= is_nonlinear(&model->graph, &rows[i], &equations[i]);
+        empty += !constraint->is_track && roles[i] == ROW_EMPTY;
+        shared += !constraint->is_track && roles[i] == ROW_SHARED;
+    }
+    Branch record = put_record(list, NULL);
+    put_string(record, "name", constraint->name);
+    put_string(record, "level", levels ? level_name(levels) : "none");
+    put_integer(record, "rows", constraint->row_count);
+    put_boolean(record, "enabled", enabled);
+    put_boolean(record, "nonlinear", nonlinear);
+    put_boolean(record, "time_dependent", uses & USES(VAR_TIME));
+    put_boolean(record, "input_dependent", uses & USES(VAR_INPUT));
+    if (!constraint->is_track) {
+        put_integer(record, "empty_rows", empty);
+        put_integer(record, "redundant_rows", shared);
+    }
+}
+
+static void put_constraints(Branch root, pf_workspace *workspace, const Structure *structure, pf_error *error)
+{
+    const pf_model *model = workspace->model;
+    Branch constraints = put_list(root, "constraints");
+    Branch requirements = put_list(root, "requirements");
+    for (int i = 0; i < model->mechanism.constraints.count && answer_is_sound(root); i++) {
+        const Constraint *constraint = &model->mechanism.constraints.items[i];
+        double enabled = 0;
+        answer_require(root, pf_get_one(workspace, PF_ENABLED, i, &enabled, error));
+        put_constraint(constraint->is_track ? requirements : constraints, model, constraint, enabled != 0,
+                       structure->roles);
+    }
+}
+
+static void put_parts(Branch root, const Mechanism *mechanism)
+{
+    put_strings(root, "parameters", mechanism->names[PF_PARAMETER], mechanism->name_counts[PF_PARAMETER]);
+    put_strings(root, "inputs", mechanism->names[PF_INPUT], mechanism->name_counts[PF_INPUT]);
+    Branch bodies = put_list(root, "bodies");
+    for (int i = 0; i < mechanism->bodies.count; i++)
+        put_string(bodies, NULL, mechanism->bodies.items[i].name);
+    Branch actuated = put_list(root, "actuated");
+    for (int i = 0; i < mechanism->actuators.count; i++)
+        put_string(actuated, NULL, mechanism_speed_label(mechanism, mechanism->actuators.items[i].speed));
+    Branch events = put_list(root, "events");
+    for (int i = 0; i < mechanism->events.count; i++)
+        put_string(events, NULL, mechanism->events.items[i].label);
+}
+
+/* A model without a motion is still worth describing: that is when people run check. */
+static void put_solvable(Branch root, pf_workspace *workspace, Arena *arena, pf_error *error)
+{
+    static const char prefix[] = "error: ";
+    double *accelerations = NEW(arena, double, pf_count(workspace->model, PF_ACCELERATION));
+    if (!answer_is_sound(root) || !answer_require(root, arena_status(arena, error)))
+        return;
+    pf_error why = {0};
+    pf_status status = get_finite(workspace, PF_ACCELERATION, accelerations, &why);
+    put_boolean(root, "solvable", status == PF_OK);
+    if (status == PF_NO_ANSWER) {
+        put_string(root, "reason", why.message + (strncmp(why.message, prefix, strlen(prefix)) ? 0 : strlen(prefix)));
+    } else if (status != PF_OK) {
+        if (error)
+            *error = why;
+        answer_require(root, status);
+    }
+}
+
+pf_status pf_check(pf_workspace *workspace, pf_answer **answer, pf_error *error)
+{
+    TRY(expect_answer("pf_check", workspace, answer, error));
+    Arena arena = {0};
+    Structure structure = {0};
+    Branch root = answer_about(workspace, "check", show_check, error);
+    if (answer_is_sound(root) && answer_require(root, workspace_structure(workspace, &arena, &structure, error))) {
+        put_structure(root, &workspace->model->mechanism, &structure);
+        put_solvable(root, workspace, &arena, error);
+        put_names(root, workspace);
+        put_parts(root, &workspace->model->mechanism);
+        put_constraints(root, workspace, &structure, error);
+    }
+    arena_free(&arena);
+    return answer_finish(root, answer);
+}

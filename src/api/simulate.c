@@ -1,0 +1,127 @@
+/* The command simulate: a run, its CSV and its summary. */
+#include "api/options.h"
+#include "api/recording.h"
+#include "api/values.h"
+#include "base/number.h"
+#include "motion/model.h"
+#include "motion/run.h"
+#include "motion/workspace.h"
+#include "write/show_motion.h"
+
+/* Stands between the run and the caller's callbacks, to write each sample first. */
+typedef struct Relay {
+    const pf_simulate_options *caller;
+    Recording recording;
+    pf_status status; /* of the recording; the run only knows that a callback stopped it */
+    pf_error error;
+} Relay;
+
+static int relay_sample(void *context, pf_workspace *workspace)
+{
+    Relay *relay = context;
+    relay->status = recording_add(&relay->recording, workspace, &relay->error);
+    if (relay->status != PF_OK)
+        return 1;
+    return relay->caller->sample ? relay->caller->sample(relay->caller->context, workspace) : 0;
+}
+
+static int relay_progress(void *context, double fraction)
+{
+    const Relay *relay = context;
+    return relay->caller->progress(relay->caller->context, fraction);
+}
+
+static pf_status run_recorded(pf_workspace *workspace, Relay *relay, Arena *arena, RunSummary *summary, pf_error *error)
+{
+    pf_simulate_options options = *relay->caller;
+    TRY(recording_begin(&relay->recording, workspace->model, options.csv_path, options.csv_with, error));
+    options.sample = relay_sample;
+    options.progress = options.progress ? relay_progress : NULL;
+    options.context = relay;
+    pf_status status = run_motion(workspace, &options, arena, summary, error);
+    if (relay->status == PF_OK)
+        return status;
+    if (error)
+        *error = relay->error;
+    return relay->status;
+}
+
+static const char *method_name(const pf_simulate_options *options, const RunSummary *summary)
+{
+    if (options->step > 0)
+        return "rk4";
+    if (options->method == PF_BDF)
+        return "bdf";
+    return summary->stiff_steps > 0 ? "dop853+bdf" : "dop853";
+}
+
+static void put_summary(Branch root, const Mechanism *mechanism, const pf_simulate_options *options,
+                        const RunSummary *summary)
+{
+    if (summary->snap > 0)
+        put_warning(root, "an event found the constraint '%s' off by %s, and moved the coordinates to meet it",
+                    mechanism->constraints.items[mechanism->rows.items[summary->snapped_row].constraint].name,
+                    number_rounded(summary->snap, 3).text);
+    put_number(root, "drift", summary->drift);
+    put_boolean(root, "stopped", summary->stopped);
+    put_integer(root, "event_count", summary->when_count);
+    Branch events = put_list(root, "events");
+    for (int i = 0; i < summary->events.count; i++) {
+        Branch event = put_record(events, NULL);
+        put_number(event, "t", summary->events.items[i].time);
+        put_string(event, "label", mechanism->events.items[summary->events.items[i].event].label);
+    }
+    put_integer(root, "periodic_events", summary->every_count);
+    put_integer(root, "switches", summary->switches);
+    put_integer(root, "singular_poses", summary->singular_poses);
+    put_string(root, "method", method_name(options, summary));
+    put_string(root, "backend", summary->backend == PF_NATIVE ? "native" : "portable");
+    put_integer(root, "evaluations", summary->evaluations);
+    put_integer(root, "steps", summary->steps);
+    put_integer(root, "rejected_steps", summary->rejected_steps);
+    put_integer(root, "stiff_steps", summary->stiff_steps);
+}
+
+static pf_status answer_run(pf_workspace *workspace, const Relay *relay, const RunSummary *summary, pf_answer **answer,
+                            pf_error *error)
+{
+    Branch root = answer_about(workspace, "simulate", show_simulation, error);
+    put_values(root, "values", workspace);
+    put_kind(root, "multipliers", workspace, PF_MULTIPLIER);
+    put_rank(root, workspace);
+    put_summary(root, &workspace->model->mechanism, relay->caller, summary);
+    if (relay->caller->csv_path) {
+        put_string(root, "csv", relay->caller->csv_path);
+        put_integer(root, "csv_rows", relay->recording.csv.rows - 1);
+    }
+    put_names(root, workspace);
+    return answer_finish(root, answer);
+}
+
+pf_status pf_simulate(pf_workspace *workspace, const pf_simulate_options *options, pf_answer **answer, pf_error *error)
+{
+    if (answer)
+        *answer = NULL;
+    if (!workspace || !options)
+        return FAIL(error, PF_BAD_INPUT, "pf_simulate needs a workspace and options");
+    pf_simulate_options taken = pf_simulate_defaults();
+    TRY(options_take(&taken, options, "pf_simulate_defaults", error));
+
+    Arena arena = {0};
+    RunSummary summary = {0};
+    Relay relay = {.caller = &taken};
+    pf_status status = taken.csv_path ? run_recorded(workspace, &relay, &arena, &summary, error)
+                                      : run_motion(workspace, &taken, &arena, &summary, error);
+    if (status == PF_OK && answer)
+        status = answer_run(workspace, &relay, &summary, answer, error);
+    /* Last, so that no failure can follow the replacing of an existing file. */
+    if (relay.recording.csv.file)
+        status = recording_end(&relay.recording, status, error);
+    if (status != PF_OK && answer) {
+        pf_answer_free(*answer);
+        *answer = NULL;
+    }
+    recording_free(&relay.recording);
+    arena_free(&arena);
+    return status;
+}
