@@ -1,5 +1,6 @@
 #include "equations/identities.h"
 
+#include "base/draws.h"
 #include "expr/walk.h"
 
 #include <math.h>
@@ -64,18 +65,10 @@ static Residue inverse(Residue a)
     return raised(a, FIRST_PRIME - 2, SECOND_PRIME - 2);
 }
 
-/* SplitMix64's mixing, which no polynomial imitates. */
-static uint64_t mix(uint64_t hash, uint64_t more)
-{
-    hash = (hash ^ more) + 0x9E3779B97F4A7C15U;
-    hash = (hash ^ (hash >> 30)) * 0xBF58476D1CE4E5B9U;
-    hash = (hash ^ (hash >> 27)) * 0x94D049BB133111EBU;
-    return hash ^ (hash >> 31);
-}
-
+/* A hash, which no polynomial imitates. */
 static Residue scatter(uint64_t kind, uint64_t key)
 {
-    uint64_t hash = mix(mix(0, kind), key);
+    uint64_t hash = draw_bits(&(Draws){draw_bits(&(Draws){kind}) ^ key});
     return reduce(hash >> 32, hash & UINT32_MAX);
 }
 

@@ -1,5 +1,6 @@
 #include "equations/probe.h"
 
+#include "base/draws.h"
 #include "expr/rewrite.h"
 
 #include <math.h>
@@ -78,12 +79,6 @@ double probe_blur(Probe *probe, const ProbedRow *row, const double *weights)
     return terms > own && isfinite(terms / own) ? terms / own : 1;
 }
 
-/* Between -1 and 1, with no simple relation between one index and the next. */
-static double scattered(int seed, int index)
-{
-    return sin(1 + 12.9898 * seed + 0.7853 * (index + 1) * (index + 1.618));
-}
-
 bool probe_elsewhere(Probe *probe, int seed, Evaluator *elsewhere)
 {
     const Layout *layout = probe->evaluator.layout;
@@ -91,8 +86,9 @@ bool probe_elsewhere(Probe *probe, int seed, Evaluator *elsewhere)
     *elsewhere = (Evaluator){.graph = probe->graph, .layout = layout, .variables = variables};
     if (!variables)
         return false;
+    Draws draws = {(uint64_t)seed};
     for (int i = layout->offset[VAR_TIME]; i < layout->offset[VAR_ACCELERATION]; i++)
-        variables[i] += scattered(seed, i) * (1 + 0.25 * fabs(variables[i]));
+        variables[i] += draw_sizeable(&draws) * (1 + 0.25 * fabs(variables[i]));
     for (int c = 0; c < probe->mechanism->coordinates.count; c++) {
         const Coordinate *coordinate = &probe->mechanism->coordinates.items[c];
         if (!coordinate->is_attitude)

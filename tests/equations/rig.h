@@ -2,43 +2,32 @@
 #ifndef TESTS_EQUATIONS_RIG_H
 #define TESTS_EQUATIONS_RIG_H
 
+#include "base/draws.h"
 #include "equations/unrolled.h"
 #include "expr/evaluate.h"
 #include "linalg/dense.h"
-#include "read/pf.h"
-#include "read/source.h"
+#include "support/written.h"
 
 #include <cmocka.h>
 #include <math.h>
 #include <string.h>
 
 typedef struct Rig {
-    Arena arena;
-    Graph graph;
-    Mechanism mechanism;
+    Written model;
     Equations equations;
-    pf_error error;
-    Layout layout;
-    double *variables, *q, *u; /* zero at first, and each attitude level */
+    double *q, *u; /* in the model's variables */
     bool *enabled;
     Evaluator evaluator;
     Unrolled solve;
     int n, m;
 } Rig;
 
-#define assert_close(actual, expected, tolerance) check_close(actual, expected, tolerance, __FILE__, __LINE__)
+#define assert_within(actual, expected, tolerance) check_close(actual, expected, tolerance, __FILE__, __LINE__)
 
 static inline void check_close(double actual, double expected, double tolerance, const char *file, int line)
 {
     if (!(fabs(actual - expected) <= tolerance * (1 + fabs(expected))))
         fail_msg("%s:%d: %.17g is not %.17g", file, line, actual, expected);
-}
-
-/* Between -1 and 1. */
-static inline double draw(uint64_t *seed)
-{
-    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return (double)(*seed >> 11) / 0x1p52 - 1;
 }
 
 /* Call evaluator_forget after changing the state. */
@@ -47,68 +36,49 @@ static inline double rig_value(Rig *rig, Expr e)
     return evaluator_value(&rig->evaluator, e);
 }
 
-/* Call rig_close whatever the status. */
-static inline pf_status rig_try(Rig *rig, const char *text)
-{
-    const Source *source = NULL;
-    const Scope *scope = NULL;
-    *rig = (Rig){.mechanism = {.arena = &rig->arena, .graph = &rig->graph}};
-    const Mechanism *mechanism = &rig->mechanism;
-    TRY(graph_init(&rig->graph, &rig->error));
-    TRY(source_from_text(&rig->arena, "tests/equations/model.pf", text, &source, &rig->error));
-    TRY(read_pf(source, &rig->mechanism, &scope, &rig->error));
-    TRY(equations_derive(mechanism, &rig->equations, &rig->error));
-    rig->n = mechanism->speed_count;
-    rig->m = mechanism->rows.count;
-    rig->layout = mechanism_layout(mechanism, &rig->graph, 0);
-    rig->variables = NEW(&rig->arena, double, rig->layout.total);
-    rig->enabled = NEW(&rig->arena, bool, mechanism->constraints.count);
-    TRY(arena_status(&rig->arena, &rig->error));
-    rig->q = rig->variables + rig->layout.offset[VAR_POSITION];
-    rig->u = rig->variables + rig->layout.offset[VAR_SPEED];
-    rig->evaluator = (Evaluator){.graph = &rig->graph, .layout = &rig->layout, .variables = rig->variables};
-    for (int i = 0; i < mechanism->parameters.count; i++)
-        rig->variables[i] = rig_value(rig, mechanism->parameters.items[i].value);
-    for (int i = 0; i < mechanism->constraints.count; i++)
-        rig->enabled[i] = mechanism->constraints.items[i].starts_enabled;
-    for (int i = 0; i < mechanism->coordinates.count; i++)
-        rig->q[mechanism->coordinates.items[i].position] = mechanism->coordinates.items[i].is_attitude;
-    evaluator_forget(&rig->evaluator);
-    return PF_OK;
-}
-
 static inline void rig_open(Rig *rig, const char *text)
 {
-    if (rig_try(rig, text) != PF_OK)
-        fail_msg("%s in\n%s", rig->error.message, text);
+    *rig = (Rig){0};
+    Written *model = &rig->model;
+    if (written_try(model, "tests/equations/model.pf", text) != PF_OK ||
+        equations_derive(&model->mechanism, &rig->equations, &model->error) != PF_OK)
+        fail_msg("%s in\n%s", model->error.message, text);
+    rig->n = model->mechanism.speed_count;
+    rig->m = model->mechanism.rows.count;
+    rig->q = model->variables + model->layout.offset[VAR_POSITION];
+    rig->u = model->variables + model->layout.offset[VAR_SPEED];
+    rig->evaluator = (Evaluator){.graph = &model->graph, .layout = &model->layout, .variables = model->variables};
+    rig->enabled = NEW(&model->arena, bool, model->mechanism.constraints.count);
+    assert_non_null(rig->enabled);
+    for (int i = 0; i < model->mechanism.constraints.count; i++)
+        rig->enabled[i] = model->mechanism.constraints.items[i].starts_enabled;
 }
 
 static inline void rig_close(Rig *rig)
 {
     evaluator_free(&rig->evaluator);
-    graph_free(&rig->graph);
-    arena_free(&rig->arena);
+    written_close(&rig->model);
 }
 
 /* Either may be NULL, to keep what is there. */
 static inline void rig_set(Rig *rig, const double *q, const double *u)
 {
     if (q)
-        memcpy(rig->q, q, rig->mechanism.position_count * sizeof *q);
+        memcpy(rig->q, q, rig->model.mechanism.position_count * sizeof *q);
     if (u)
         memcpy(rig->u, u, rig->n * sizeof *u);
     evaluator_forget(&rig->evaluator);
 }
 
 /* Moves time, positions, speeds and states by up to `reach`. */
-static inline void rig_shake(Rig *rig, uint64_t *seed, double reach)
+static inline void rig_shake(Rig *rig, Draws *draws, double reach)
 {
-    for (int i = rig->layout.offset[VAR_TIME]; i < rig->layout.offset[VAR_INPUT]; i++)
-        rig->variables[i] += reach * draw(seed);
-    for (int c = 0; c < rig->mechanism.coordinates.count; c++) {
-        if (!rig->mechanism.coordinates.items[c].is_attitude)
+    for (int i = rig->model.layout.offset[VAR_TIME]; i < rig->model.layout.offset[VAR_INPUT]; i++)
+        rig->model.variables[i] += reach * draw_uniform(draws);
+    for (int c = 0; c < rig->model.mechanism.coordinates.count; c++) {
+        if (!rig->model.mechanism.coordinates.items[c].is_attitude)
             continue;
-        double *q = rig->q + rig->mechanism.coordinates.items[c].position;
+        double *q = rig->q + rig->model.mechanism.coordinates.items[c].position;
         double length = hypot(hypot(q[0], q[1]), hypot(q[2], q[3]));
         for (int i = 0; i < 4; i++)
             q[i] /= length;
@@ -119,23 +89,23 @@ static inline void rig_shake(Rig *rig, uint64_t *seed, double reach)
 static inline UnrolledRequest rig_request(Rig *rig)
 {
     return (UnrolledRequest){.equations = &rig->equations,
-                             .graph = &rig->graph,
-                             .arena = &rig->arena,
-                             .layout = &rig->layout,
-                             .variables = rig->variables,
+                             .graph = &rig->model.graph,
+                             .arena = &rig->model.arena,
+                             .layout = &rig->model.layout,
+                             .variables = rig->model.variables,
                              .enabled = rig->enabled};
 }
 
 static inline void rig_unroll(Rig *rig)
 {
     UnrolledRequest request = rig_request(rig);
-    if (unrolled_solve(&request, &rig->solve, &rig->error) != PF_OK)
-        fail_msg("%s", rig->error.message);
+    if (unrolled_solve(&request, &rig->solve, &rig->model.error) != PF_OK)
+        fail_msg("%s", rig->model.error.message);
 }
 
 static inline double *rig_numbers(Rig *rig, int count)
 {
-    double *numbers = NEW(&rig->arena, double, count);
+    double *numbers = NEW(&rig->model.arena, double, count);
     assert_non_null(numbers);
     return numbers;
 }
@@ -143,9 +113,9 @@ static inline double *rig_numbers(Rig *rig, int count)
 /* M, whole and by rows. */
 static inline double *rig_mass(Rig *rig)
 {
-    SparseRow *lower = NEW(&rig->arena, SparseRow, rig->n);
+    SparseRow *lower = NEW(&rig->model.arena, SparseRow, rig->n);
     double *mass = rig_numbers(rig, rig->n * rig->n);
-    assert_int_equal(equations_mass(&rig->equations, &rig->graph, &rig->arena, lower, NULL), PF_OK);
+    assert_int_equal(equations_mass(&rig->equations, &rig->model.graph, &rig->model.arena, lower, NULL), PF_OK);
     for (int i = 0; i < rig->n; i++)
         for (int k = 0; k < lower[i].count; k++)
             mass[i * rig->n + lower[i].columns[k]] = mass[lower[i].columns[k] * rig->n + i] =
@@ -163,8 +133,8 @@ static inline double *rig_values(Rig *rig, const Expr *exprs, int count)
 
 static inline double *rig_force(Rig *rig)
 {
-    Expr *force = NEW(&rig->arena, Expr, rig->n);
-    assert_int_equal(equations_force(&rig->equations, &rig->graph, force, NULL), PF_OK);
+    Expr *force = NEW(&rig->model.arena, Expr, rig->n);
+    assert_int_equal(equations_force(&rig->equations, &rig->model.graph, force, NULL), PF_OK);
     return rig_values(rig, force, rig->n);
 }
 
@@ -204,7 +174,7 @@ static inline double *dense_gauss(Rig *rig, int n, int m, const double *mass, co
             system[(n + i) * size + j] = system[j * size + n + i] = -rows[i * n + j];
     }
     DenseWork work;
-    assert_int_equal(dense_work_init(&work, &rig->arena, size, size, NULL), PF_OK);
+    assert_int_equal(dense_work_init(&work, &rig->model.arena, size, size, NULL), PF_OK);
     assert_int_equal(dense_least_norm(&work, size, size, system, 1, side, 1e-13, solution, NULL), DENSE_OK);
     return solution;
 }
@@ -233,7 +203,7 @@ static inline void check_all_close(Rig *rig, const Expr *exprs, const double *ex
     for (int i = 0; i < count; i++)
         if (!(fabs(rig_value(rig, exprs[i]) - expected[i]) <= tolerance * largest))
             fail_msg("%s:%d: element %d is %.17g, not %.17g, in\n%s", file, line, i, rig_value(rig, exprs[i]),
-                     expected[i], rig->mechanism.source->text);
+                     expected[i], rig->model.mechanism.source->text);
 }
 
 /* As a run judges them. */

@@ -15,11 +15,11 @@ static void a_particle_in_polar_coordinates_has_the_textbook_terms(void **state)
         rig_open(&rig, models[k]);
         rig_set(&rig, (double[]){1.5, 0.4}, (double[]){0.3, -0.7});
         const double *mass = rig_mass(&rig), *force = rig_force(&rig);
-        assert_close(mass[0], 2, EXACT);
-        assert_close(mass[1], 0, EXACT);
-        assert_close(mass[3], 2 * 1.5 * 1.5, EXACT);
-        assert_close(force[0], 2 * 1.5 * 0.49, EXACT);
-        assert_close(force[1], 4 * 1.5 * 0.3 * 0.7, EXACT);
+        assert_within(mass[0], 2, EXACT);
+        assert_within(mass[1], 0, EXACT);
+        assert_within(mass[3], 2 * 1.5 * 1.5, EXACT);
+        assert_within(force[0], 2 * 1.5 * 0.49, EXACT);
+        assert_within(force[1], 4 * 1.5 * 0.3 * 0.7, EXACT);
         rig_close(&rig);
     }
 }
@@ -30,19 +30,19 @@ static void a_long_pendulum_has_its_closed_form(void **state)
 {
     (void)state;
     Rig rig;
-    uint64_t seed = 1;
+    Draws draws = {1};
     rig_open(&rig, "const N = 30\ncoord q[N]\ngravity [0, -10, 0]\nlet p[0] = [0, 0, 0]\nfor i in 1..N\n"
                    "let p[i] = p[i - 1] + 0.5*[sin(q[i]), -cos(q[i]), 0]\nbody b[i](mass = 1, center = p[i])\nend");
-    rig_shake(&rig, &seed, 1);
+    rig_shake(&rig, &draws, 1);
     const double *mass = rig_mass(&rig), *force = rig_force(&rig);
     for (int i = 0; i < rig.n; i++) {
         double expected = -(rig.n - i) * 10 * 0.5 * sin(rig.q[i]);
         for (int j = 0; j < rig.n; j++) {
             double carried = 0.25 * (rig.n - (i > j ? i : j));
-            assert_close(mass[i * rig.n + j], carried * cos(rig.q[i] - rig.q[j]), EXACT);
+            assert_within(mass[i * rig.n + j], carried * cos(rig.q[i] - rig.q[j]), EXACT);
             expected -= carried * sin(rig.q[i] - rig.q[j]) * rig.u[j] * rig.u[j];
         }
-        assert_close(force[i], expected, 1e-12);
+        assert_within(force[i], expected, 1e-12);
     }
     rig_close(&rig);
 }
@@ -58,17 +58,17 @@ static void a_body_and_its_lagrangian_give_the_same_terms(void **state)
     Rig rigs[2];
     for (int k = 0; k < 2; k++) {
         Arena arena = {0};
-        uint64_t seed = 2;
+        Draws draws = {2};
         rig_open(&rigs[k], arena_printf(&arena, "%s%s", pose, inertias[k]));
-        rig_shake(&rigs[k], &seed, 1);
+        rig_shake(&rigs[k], &draws, 1);
         arena_free(&arena);
     }
     const double *masses[] = {rig_mass(&rigs[0]), rig_mass(&rigs[1])};
     const double *forces[] = {rig_force(&rigs[0]), rig_force(&rigs[1])};
     for (int i = 0; i < 25; i++)
-        assert_close(masses[0][i], masses[1][i], EXACT);
+        assert_within(masses[0][i], masses[1][i], EXACT);
     for (int i = 0; i < 5; i++)
-        assert_close(forces[0][i], forces[1][i], EXACT);
+        assert_within(forces[0][i], forces[1][i], EXACT);
     rig_close(&rigs[0]);
     rig_close(&rigs[1]);
 }
@@ -81,9 +81,9 @@ static void a_free_top_obeys_eulers_equations(void **state)
     rig_open(&rig, "attitude R\nbody top(mass = 1, inertia = diag(2, 3, 5), center = [0, 0, 0], rotation = R)");
     rig_set(&rig, NULL, (double[]){2, 3, 5});
     const double *force = rig_force(&rig);
-    assert_close(force[0], (3 - 5) * 3 * 5, EXACT);
-    assert_close(force[1], (5 - 2) * 5 * 2, EXACT);
-    assert_close(force[2], (2 - 3) * 2 * 3, EXACT);
+    assert_within(force[0], (3 - 5) * 3 * 5, EXACT);
+    assert_within(force[1], (5 - 2) * 5 * 2, EXACT);
+    assert_within(force[2], (2 - 3) * 2 * 3, EXACT);
     rig_close(&rig);
 }
 
@@ -94,7 +94,7 @@ static void a_relativistic_mass_depends_on_the_speed(void **state)
     Rig rig;
     rig_open(&rig, "coord x\nlagrangian -2*sqrt(1 - x'^2)");
     rig_set(&rig, NULL, (double[]){0.6});
-    assert_close(rig_mass(&rig)[0], 2 * 1.25 * 1.25 * 1.25, EXACT);
+    assert_within(rig_mass(&rig)[0], 2 * 1.25 * 1.25 * 1.25, EXACT);
     rig_close(&rig);
 }
 
@@ -105,14 +105,14 @@ static void loads_and_dissipation_act_through_their_velocities(void **state)
     rig_open(&rig, "coord a\nkinetic a'^2/2\nforce [0, 3, 0] at 2*[cos(a), sin(a), 0]\ntorque [0, 0, 5] on rotz(2*a)\n"
                    "dissipation 7*a'^2/2");
     rig_set(&rig, (double[]){0.3}, (double[]){1.1});
-    assert_close(rig_force(&rig)[0], 6 * cos(0.3) + 10 - 7 * 1.1, EXACT);
+    assert_within(rig_force(&rig)[0], 6 * cos(0.3) + 10 - 7 * 1.1, EXACT);
     rig_close(&rig);
 }
 
 static void assert_same(const double *actual, const double *expected, int count)
 {
     for (int i = 0; i < count; i++)
-        assert_close(actual[i], expected[i], EXACT);
+        assert_within(actual[i], expected[i], EXACT);
 }
 
 static void rows_are_differentiated_from_their_level(void **state)
@@ -126,8 +126,8 @@ static void rows_are_differentiated_from_their_level(void **state)
     assert_same(rig_targets(&rig, rig.equations.rows, 3), (double[]){2 - 2 * 25 - 2 * 49, 5, 5}, 3);
     assert_same(rig_rows(&rig, rig.equations.track_rows, 2), (double[]){1, 0, 0, 1}, 4);
     assert_same(rig_targets(&rig, rig.equations.track_rows, 2), (double[]){-5 * 5 - 3 * (2 - 1), 5 - 7 * (7 - 2)}, 2);
-    assert_close(rig_value(&rig, rig.equations.rows[0].position), 13, EXACT);
-    assert_close(rig_value(&rig, rig.equations.rows[0].speed), 2 * 2 * 5 + 2 * 3 * 7, EXACT);
+    assert_within(rig_value(&rig, rig.equations.rows[0].position), 13, EXACT);
+    assert_within(rig_value(&rig, rig.equations.rows[0].speed), 2 * 2 * 5 + 2 * 3 * 7, EXACT);
     assert_int_equal(rig.equations.rows[1].position, EXPR_ZERO);
     assert_int_equal(rig.equations.rows[2].speed, EXPR_ZERO);
     rig_close(&rig);
@@ -155,11 +155,11 @@ static void what_cancels_leaves_the_rows_and_the_mass(void **state)
                    "rotation = plane*roty(roll))\nconstraint velocity(d, [x, y, 0]) = 0");
     rig_set(&rig, (double[]){0, 0, 0.4, 0.5, NAN}, (double[]){1, 2, 3, 4, 5});
     assert_int_equal(rig.equations.rows[2].speed, EXPR_ZERO);
-    assert_close(rig_value(&rig, rig.equations.rows[0].speed), 1 - 0.3 * 5 * cos(0.4), EXACT);
+    assert_within(rig_value(&rig, rig.equations.rows[0].speed), 1 - 0.3 * 5 * cos(0.4), EXACT);
     const double *mass = rig_mass(&rig);
-    assert_close(mass[4 * 5 + 2], 2 * sin(0.5), EXACT);
-    assert_close(mass[3 * 5 + 3], 1 + 0.09, EXACT);
-    assert_close(rig_force(&rig)[4], -2 * 3 * 4 * cos(0.5), EXACT);
+    assert_within(mass[4 * 5 + 2], 2 * sin(0.5), EXACT);
+    assert_within(mass[3 * 5 + 3], 1 + 0.09, EXACT);
+    assert_within(rig_force(&rig)[4], -2 * 3 * 4 * cos(0.5), EXACT);
     rig_close(&rig);
 }
 
@@ -173,7 +173,7 @@ static void what_only_nearly_cancels_stays(void **state)
         Arena arena = {0};
         Rig rig;
         rig_open(&rig, arena_printf(&arena, "coord x, y\nconstraint (%s)*y' = 0", factors[k]));
-        assert_int_equal(rig.equations.rows[0].speed, rig.mechanism.rows.items[0].residual);
+        assert_int_equal(rig.equations.rows[0].speed, rig.model.mechanism.rows.items[0].residual);
         rig_close(&rig);
         arena_free(&arena);
     }

@@ -28,10 +28,10 @@ static void a_pendulum_has_its_tension(void **state)
     open_at(&rig, "coord x, y\ngravity [0, -10, 0]\nbody b(mass = 2, center = [x, y, 0])\nconstraint x^2 + y^2 = 25",
             (double[]){3, -4}, (double[]){4, 3});
     double tension = 2 * (25. / 5 + 10 * 0.8);
-    assert_close(rig_value(&rig, rig.solve.multiplier[0]), -tension / 10, EXACT);
+    assert_within(rig_value(&rig, rig.solve.multiplier[0]), -tension / 10, EXACT);
     assert_all_close(&rig, rig.solve.reaction, ((double[]){-0.6 * tension, 0.8 * tension}), 2, EXACT);
     assert_all_close(&rig, rig.solve.acceleration, ((double[]){-0.3 * tension, 0.4 * tension - 10}), 2, EXACT);
-    assert_close(rig_value(&rig, rig.solve.checks.condition), 1, 0.01);
+    assert_within(rig_value(&rig, rig.solve.checks.condition), 1, 0.01);
     assert_int_equal(rig.solve.checks.mismatch, EXPR_ZERO);
     rig_close(&rig);
 }
@@ -79,7 +79,7 @@ static void copies_of_very_different_sizes_share_exactly(void **state)
     Rig rig;
     open_at(&rig, PARTICLE "constraint x = 0\nconstraint 1e6*x = 0\nconstraint 3e6*x = 0", NULL, NULL);
     for (int i = 1; i < 3; i++)
-        assert_close(rig_value(&rig, rig.solve.multiplier[i]) * (1e13 + 1) / -1e6, 2 * i - 1, EXACT);
+        assert_within(rig_value(&rig, rig.solve.multiplier[i]) * (1e13 + 1) / -1e6, 2 * i - 1, EXACT);
     rig_close(&rig);
 
     /* Here no two of the rows are parallel. The large ones bear all but 1e-10 of the force (1, 2). */
@@ -88,7 +88,7 @@ static void copies_of_very_different_sizes_share_exactly(void **state)
                      "constraint 1e5*(x + 2*sin(y)) = 0\nconstraint 1e5*(x + 3*sin(y)) = 0",
             NULL, NULL);
     for (int i = 2; i < 5; i++)
-        assert_close(rig_value(&rig, rig.solve.multiplier[i]) * -3e5, 1, 1e-9);
+        assert_within(rig_value(&rig, rig.solve.multiplier[i]) * -3e5, 1, 1e-9);
     rig_close(&rig);
 }
 
@@ -110,11 +110,11 @@ static void units_and_factors_on_rows_change_nothing(void **state)
             number_exact(length).text, number_exact(angle).text, number_exact(row).text);
         open_at(&rig, text, (double[]){0, 0, 0.7 / angle}, (double[]){3 * cos(0.7) / length, 3 * sin(0.7), 2 / angle});
         assert_int_equal(rig.solve.rank, 1);
-        assert_close(rig_value(&rig, rig.solve.acceleration[0]) * length, 2 * cos(0.7) - 6 * sin(0.7), EXACT);
-        assert_close(rig_value(&rig, rig.solve.acceleration[2]) * angle, -6 / 1.5, EXACT);
+        assert_within(rig_value(&rig, rig.solve.acceleration[0]) * length, 2 * cos(0.7) - 6 * sin(0.7), EXACT);
+        assert_within(rig_value(&rig, rig.solve.acceleration[2]) * angle, -6 / 1.5, EXACT);
         assert_true(rig_is_sound(&rig));
         first_condition = k ? first_condition : rig_value(&rig, rig.solve.checks.condition);
-        assert_close(rig_value(&rig, rig.solve.checks.condition), first_condition, EXACT);
+        assert_within(rig_value(&rig, rig.solve.checks.condition), first_condition, EXACT);
         rig_close(&rig);
         arena_free(&arena);
     }
@@ -126,7 +126,7 @@ static void the_condition_sees_rows_close_up_or_shrink(void **state)
     (void)state;
     Rig rig;
     open_at(&rig, PARTICLE "constraint x' = 0\nconstraint x'*cos(y) + y'*sin(y) = 0", (double[]){0, 1}, NULL);
-    assert_close(condition_at(&rig, (double[]){0, 1e-4}) * 1e-8, 1, 0.01);
+    assert_within(condition_at(&rig, (double[]){0, 1e-4}) * 1e-8, 1, 0.01);
     assert_false(isfinite(condition_at(&rig, (double[]){0, 0})));
     assert_true(isnan(condition_at(&rig, (double[]){0, NAN})));
     rig_close(&rig);
@@ -188,16 +188,16 @@ static void a_weld_by_nine_rows_keeps_the_well_founded_three(void **state)
     const double offsets[] = {0, 1e-15, 1e-12, 1e-10};
     for (int k = 0; k < 40; k++) {
         Rig rig;
-        uint64_t seed = (uint64_t)k;
+        Draws draws = {(uint64_t)k};
         rig_open(&rig, "attitude P, Q\nbody p(mass = 1, inertia = diag(1, 2, 2.5), center = [0, 0, 0], rotation = P)\n"
                        "body q(mass = 1, inertia = diag(3, 2, 1.5), center = [0, 0, 0], rotation = Q)\n"
                        "let D = transpose(P)*Q - diag(1, 1, 1)\nconstraint D*[1, 0, 0] = 0\n"
                        "constraint D*[0, 1, 0] = 0\nconstraint D*[0, 0, 1] = 0\ntorque P*[2, 0, 0] on P");
         for (int visit = 0; visit < 3; visit++) {
-            rig_shake(&rig, &seed, k < 4 && !visit ? 0 : 1);
+            rig_shake(&rig, &draws, k < 4 && !visit ? 0 : 1);
             memcpy(rig.q + 4, rig.q, 4 * sizeof *rig.q);
             memcpy(rig.u + 3, rig.u, 3 * sizeof *rig.u);
-            rig_shake(&rig, &seed, offsets[k % 4]);
+            rig_shake(&rig, &draws, offsets[k % 4]);
             if (!visit)
                 rig_unroll(&rig);
             assert_int_equal(rig.solve.rank, 3);
@@ -261,7 +261,7 @@ static void friction_takes_the_normal_force_and_a_state_sees_it(void **state)
             "state wear\nrate wear = N*x''",
             NULL, (double[]){4, -3});
     assert_all_close(&rig, rig.solve.acceleration, ((double[]){1.6, -1.2}), 2, EXACT);
-    assert_close(rig_value(&rig, rig.solve.state_rate[0]), 16 * 1.6, EXACT);
+    assert_within(rig_value(&rig, rig.solve.state_rate[0]), 16 * 1.6, EXACT);
     assert_null(rig.solve.nonideal);
     rig_close(&rig);
 }
@@ -306,10 +306,11 @@ static void a_lone_tree_is_its_recursion(void **state)
     (void)state;
     Rig rig;
     open_at(&rig, ARM, NULL, NULL);
-    Expr applied[9] = {[7] = expr_constant(&rig.graph, 2)}, expected[9] = {EXPR_ZERO};
+    Expr applied[9] = {[7] = expr_constant(&rig.model.graph, 2)}, expected[9] = {EXPR_ZERO};
     assert_int_equal(rig.n, 9);
-    articulated_accelerations(articulated_factor(&rig.graph, &rig.mechanism, rig.mechanism.trees.items, &rig.arena),
-                              applied, expected);
+    articulated_accelerations(
+        articulated_factor(&rig.model.graph, &rig.model.mechanism, rig.model.mechanism.trees.items, &rig.model.arena),
+        applied, expected);
     assert_memory_equal(rig.solve.acceleration, expected, sizeof expected);
     rig_close(&rig);
 }
@@ -325,9 +326,9 @@ static void trees_combine_with_rows_and_other_bodies(void **state)
                             ARM "import \"arm.urdf\" as other\nconstraint hand = center(other.forearm)"};
     for (int k = 0; k < 5; k++) {
         Rig rig;
-        uint64_t seed = 7;
+        Draws draws = {7};
         rig_open(&rig, models[k]);
-        rig_shake(&rig, &seed, 1);
+        rig_shake(&rig, &draws, 1);
         rig_unroll(&rig);
         const double *expected = rig_dense_motion(&rig);
         assert_true(rig_is_sound(&rig));
@@ -342,9 +343,9 @@ static void a_tree_tracks_with_its_joints_alone(void **state)
 {
     (void)state;
     Rig rig;
-    uint64_t seed = 8;
+    Draws draws = {8};
     rig_open(&rig, ARM "track c(kp = 4, kd = 4): [hand[1], hand[3]] = 0\nactuate shoulder, elbow, wrist");
-    rig_shake(&rig, &seed, 1);
+    rig_shake(&rig, &draws, 1);
     rig_unroll(&rig);
     double *force = rig_force(&rig);
     for (int i = 0; i < rig.n; i++)
@@ -355,7 +356,7 @@ static void a_tree_tracks_with_its_joints_alone(void **state)
         double met = 0;
         for (int j = 0; j < rig.n; j++)
             met += tracks[i * rig.n + j] * motion[j];
-        assert_close(met, rig_value(&rig, rig.equations.track_rows[i].target), 1e-9);
+        assert_within(met, rig_value(&rig, rig.equations.track_rows[i].target), 1e-9);
     }
     assert_int_equal(rig.solve.control[0], EXPR_ZERO);
     rig_close(&rig);

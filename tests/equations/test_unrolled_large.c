@@ -32,10 +32,10 @@ static const char TRAILERS[] =
 static void open_chain(Rig *rig, const char *model, int links)
 {
     Arena arena = {0};
-    uint64_t seed = 3;
+    Draws draws = {3};
     rig_open(rig, arena_printf(&arena, "const N = %d\n%s", links, model));
     arena_free(&arena);
-    rig_shake(rig, &seed, model == LOOPS ? 0.05 : 1);
+    rig_shake(rig, &draws, model == LOOPS ? 0.05 : 1);
     for (int k = 0; model == LOOPS && k <= links; k++)
         rig->q[k] += 1;
     rig_unroll(rig);
@@ -43,7 +43,7 @@ static void open_chain(Rig *rig, const char *model, int links)
 
 static int nodes_under(Rig *rig, const Expr *results, int count)
 {
-    const Walk *walk = graph_walk(&rig->graph, results, count, NULL, NULL);
+    const Walk *walk = graph_walk(&rig->model.graph, results, count, NULL, NULL);
     assert_non_null(walk);
     return walk->count;
 }
@@ -72,7 +72,7 @@ static void chains_cost_in_proportion_to_their_length(void **state)
         open_chain(&few, models[k], 100);
         open_chain(&many, models[k], 1000);
         assert_true(rig_is_sound(&many));
-        assert_true(many.graph.count <= LINEAR * few.graph.count);
+        assert_true(many.model.graph.count <= LINEAR * few.model.graph.count);
         assert_true(nodes_under(&many, many.solve.acceleration, many.n) <=
                     LINEAR * nodes_under(&few, few.solve.acceleration, few.n));
         assert_true(nodes_under(&many, many.solve.multiplier, many.m) <=
@@ -101,13 +101,13 @@ static void a_large_dense_block_is_refused_before_it_is_built(void **state)
     Rig rig;
     rig_open(&rig, "const N = 200\ncoord cart, x[N]\nkinetic cart'^2\nfor k in 1..N\nkinetic x[k]'^2\n"
                    "constraint x[k]' = sin(x[k])*cart'\nend");
-    int nodes = rig.graph.count;
-    uint64_t seed = 4;
-    rig_shake(&rig, &seed, 1);
+    int nodes = rig.model.graph.count;
+    Draws draws = {4};
+    rig_shake(&rig, &draws, 1);
     UnrolledRequest request = rig_request(&rig);
     assert_int_not_equal(unrolled_solve(&request, &rig.solve, NULL), PF_OK);
-    assert_int_equal(rig.graph.failure, GRAPH_TOO_LARGE);
-    assert_true(rig.graph.count < 10 * nodes);
+    assert_int_equal(rig.model.graph.failure, GRAPH_TOO_LARGE);
+    assert_true(rig.model.graph.count < 10 * nodes);
     rig_close(&rig);
 }
 

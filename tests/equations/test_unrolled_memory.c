@@ -21,9 +21,9 @@ static pf_status build_everything(Rig *rig)
     UnrolledRequest request = rig_request(rig);
     SparseRow lower[16];
     Expr force[16];
-    TRY(equations_derive(&rig->mechanism, &rig->equations, NULL));
-    TRY(equations_mass(&rig->equations, &rig->graph, &rig->arena, lower, NULL));
-    TRY(equations_force(&rig->equations, &rig->graph, force, NULL));
+    TRY(equations_derive(&rig->model.mechanism, &rig->equations, NULL));
+    TRY(equations_mass(&rig->equations, &rig->model.graph, &rig->model.arena, lower, NULL));
+    TRY(equations_force(&rig->equations, &rig->model.graph, force, NULL));
     TRY(unrolled_solve(&request, &rig->solve, NULL));
     return unrolled_projection(&request, LEVEL_SPEED, &projection, NULL);
 }
@@ -42,9 +42,9 @@ static void every_failed_allocation_is_reported(void **state)
         long failures = 0;
         for (bool has_failed = true; has_failed; failures += has_failed) {
             Rig rig;
-            uint64_t seed = 5;
+            Draws draws = {5};
             rig_open(&rig, models[k]);
-            rig_shake(&rig, &seed, 1);
+            rig_shake(&rig, &draws, 1);
             until_failure = failures;
             pf_status status = build_everything(&rig);
             has_failed = until_failure < 0;

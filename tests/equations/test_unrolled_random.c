@@ -21,51 +21,51 @@ static int decades(const Recipe *recipe, int i)
     return recipe->is_rescaled ? 6 * (i * i % 7 % 3 - 1) : 0;
 }
 
-static int pick(uint64_t *seed, int count)
+static int pick(Draws *draws, int count)
 {
-    return (int)((draw(seed) + 1) / 2 * count) % count;
+    return (int)((draw_uniform(draws) + 1) / 2 * count) % count;
 }
 
-static void add_number(Text *text, uint64_t *seed)
+static void add_number(Text *text, Draws *draws)
 {
-    double value = draw(seed);
+    double value = draw_uniform(draws);
     text_printf(text, "(%s)", number_rounded(value + copysign(0.4, value), 4).text);
 }
 
 /* A sum over the speed `lead` and two others. With `is_steady`, its first coefficient is constant. */
-static void add_form(Text *text, uint64_t *seed, const Recipe *recipe, int lead, bool is_steady, bool is_fixed)
+static void add_form(Text *text, Draws *draws, const Recipe *recipe, int lead, bool is_steady, bool is_fixed)
 {
     int n = recipe->speeds;
     text_printf(text, "(3*q[%d]'", lead % n + 1);
     if (!is_steady && !is_fixed)
-        text_printf(text, "*(1 + sin(q[%d])/3)", pick(seed, n) + 1);
+        text_printf(text, "*(1 + sin(q[%d])/3)", pick(draws, n) + 1);
     for (int k = 1; k < 3; k++) {
         text_add(text, " + ");
-        add_number(text, seed);
-        text_printf(text, "*q[%d]'", (recipe->is_banded ? lead + k : lead + 1 + pick(seed, n - 1)) % n + 1);
+        add_number(text, draws);
+        text_printf(text, "*q[%d]'", (recipe->is_banded ? lead + k : lead + 1 + pick(draws, n - 1)) % n + 1);
         if (!is_fixed)
-            text_printf(text, "*cos(q[%d] + t)", pick(seed, n) + 1);
+            text_printf(text, "*cos(q[%d] + t)", pick(draws, n) + 1);
     }
     text_add(text, ")");
 }
 
-static void add_rows(Text *text, uint64_t *seed, const Recipe *recipe)
+static void add_rows(Text *text, Draws *draws, const Recipe *recipe)
 {
     for (int i = 0; i < recipe->rows; i++) {
         text_printf(text, "let h[%d] = ", i + 1);
-        add_form(text, seed, recipe, recipe->is_banded ? 2 * i : i, pick(seed, 2), false);
+        add_form(text, draws, recipe, recipe->is_banded ? 2 * i : i, pick(draws, 2), false);
         text_printf(text, " - sin(t)\nconstraint c[%d]: 1e%d*h[%d]%s = 0\n", i + 1, decades(recipe, i + 2), i + 1,
-                    pick(seed, 5) ? "" : "'");
+                    pick(draws, 5) ? "" : "'");
     }
     for (int i = 0; i < recipe->repeats; i++) {
-        int first = pick(seed, recipe->rows);
+        int first = pick(draws, recipe->rows);
         text_add(text, "constraint ");
-        add_number(text, seed);
-        text_printf(text, "*h[%d] + 2*h[%d] = 0\n", first + 1, (first + pick(seed, 2)) % recipe->rows + 1);
+        add_number(text, draws);
+        text_printf(text, "*h[%d] + 2*h[%d] = 0\n", first + 1, (first + pick(draws, 2)) % recipe->rows + 1);
     }
 }
 
-static void open_random(Rig *rig, uint64_t *seed, const Recipe *recipe)
+static void open_random(Rig *rig, Draws *draws, const Recipe *recipe)
 {
     Text text = {0};
     int n = recipe->speeds;
@@ -75,19 +75,19 @@ static void open_random(Rig *rig, uint64_t *seed, const Recipe *recipe)
     for (int i = 0; i < n; i++) {
         if (i >= recipe->missing_masses) {
             text_add(&text, "kinetic ");
-            add_form(&text, seed, recipe, i, false, recipe->has_fixed_mass);
+            add_form(&text, draws, recipe, i, false, recipe->has_fixed_mass);
             text_add(&text, "^2/2\n");
         }
         text_printf(&text, "force Q[%d] = 5e%d*", i + 1, decades(recipe, i));
-        add_number(&text, seed);
+        add_number(&text, draws);
         text_add(&text, "\n");
     }
-    add_rows(&text, seed, recipe);
+    add_rows(&text, draws, recipe);
     if (recipe->has_friction)
         text_add(&text, "nonideal Q[1] = 0.1*reaction(Q[2]) + 1, Q[2] = q[1]', Q[3] = 0.2*multiplier(c[1])\n");
     for (int i = 0; i < recipe->tracks; i++) {
         text_printf(&text, "track w[%d](kd = 2): ", i + 1);
-        add_form(&text, seed, recipe, n - 1 - i, pick(seed, 2), false);
+        add_form(&text, draws, recipe, n - 1 - i, pick(draws, 2), false);
         text_add(&text, " = t\n");
     }
     for (int i = n - recipe->motors; i < n; i++)
@@ -95,7 +95,7 @@ static void open_random(Rig *rig, uint64_t *seed, const Recipe *recipe)
     assert_false(text.failed);
     rig_open(rig, text.bytes);
     text_free(&text);
-    rig_shake(rig, seed, 1);
+    rig_shake(rig, draws, 1);
     for (int i = 0; i < n; i++) {
         rig->q[i] /= pow(10, decades(recipe, i));
         rig->u[i] /= pow(10, decades(recipe, i));
@@ -168,7 +168,7 @@ static void check_solve(Rig *rig, const Recipe *recipe)
 {
     int n = rig->n;
     const double *targets = rig_targets(rig, rig->equations.rows, rig->m), *force = rig_force(rig);
-    const double *trial = rig->variables + rig->layout.offset[VAR_NONIDEAL];
+    const double *trial = rig->model.variables + rig->model.layout.offset[VAR_NONIDEAL];
     if (recipe->tracks) {
         double *control = dense_demand(rig, recipe, rig_gauss(rig, sum_of(rig, force, trial), targets));
         assert_all_close(rig, rig->solve.demand, control, n, AGREEMENT);
@@ -197,7 +197,7 @@ static void check_projection(Rig *rig)
     double *rows = rig_rows(rig, rig->equations.rows, rig->m), *targets = rig_numbers(rig, rig->m);
     for (int i = 0; i < rig->m; i++) {
         targets[i] = -rig_value(rig, rig->equations.rows[i].speed);
-        for (int j = 0; rig->mechanism.rows.items[i].level == LEVEL_ACCELERATION && j < rig->n; j++)
+        for (int j = 0; rig->model.mechanism.rows.items[i].level == LEVEL_ACCELERATION && j < rig->n; j++)
             rows[i * rig->n + j] = 0;
     }
     const double *expected = dense_gauss(rig, rig->n, rig->m, rig_mass(rig), rows, NULL, targets);
@@ -205,12 +205,12 @@ static void check_projection(Rig *rig)
 }
 
 /* The trial C is arbitrary where C reads the reaction, and is C where it does not. */
-static void set_trial_friction(Rig *rig, uint64_t *seed)
+static void set_trial_friction(Rig *rig, Draws *draws)
 {
-    double *trial = rig->variables + rig->layout.offset[VAR_NONIDEAL];
-    trial[0] = draw(seed);
+    double *trial = rig->model.variables + rig->model.layout.offset[VAR_NONIDEAL];
+    trial[0] = draw_uniform(draws);
     trial[1] = rig->u[0];
-    trial[2] = draw(seed);
+    trial[2] = draw_uniform(draws);
 }
 
 /* A random system is now and then nearly singular, and then the checks must be bad; nine in ten must be sound. */
@@ -219,21 +219,21 @@ static void check_recipe(Recipe recipe, int systems)
     int sound = 0;
     for (int k = 0; k < systems; k++) {
         Rig rig;
-        uint64_t seed = 1000 * (uint64_t)recipe.speeds + k;
+        Draws draws = {1000 * (uint64_t)recipe.speeds + k};
         recipe.has_fixed_mass = k % 3 == 0;
-        open_random(&rig, &seed, &recipe);
+        open_random(&rig, &draws, &recipe);
         rig_unroll(&rig);
         assert_int_equal(rig.solve.rank, recipe.rows);
         for (int visit = 0; visit < 2; visit++) {
             if (recipe.has_friction)
-                set_trial_friction(&rig, &seed);
+                set_trial_friction(&rig, &draws);
             if (!rig_is_sound(&rig))
                 break;
             check_solve(&rig, &recipe);
             if (!recipe.missing_masses && !visit)
                 check_projection(&rig);
             sound += visit;
-            rig_shake(&rig, &seed, 0.2);
+            rig_shake(&rig, &draws, 0.2);
         }
         rig_close(&rig);
     }
@@ -307,9 +307,9 @@ static void units_and_factors_on_rows_change_no_motion(void **state)
         Recipe recipe = recipes[k % 4];
         Rig rigs[2];
         for (int copy = 0; copy < 2; copy++) {
-            uint64_t seed = (uint64_t)k;
+            Draws draws = {(uint64_t)k};
             recipe.is_rescaled = copy;
-            open_random(&rigs[copy], &seed, &recipe);
+            open_random(&rigs[copy], &draws, &recipe);
             rig_unroll(&rigs[copy]);
         }
         double *expected = rig_values(&rigs[1], rigs[1].solve.acceleration, recipe.speeds);
