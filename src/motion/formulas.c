@@ -214,7 +214,7 @@ static pf_status write_role(Writer *writer, KernelRole role, pf_error *error)
     return arena_status(writer->arena, error);
 }
 
-pf_status formulas_compile(pf_workspace *workspace, KernelRole first, KernelRole last, pf_error *error)
+pf_status compile_roles(pf_workspace *workspace, KernelRole first, KernelRole last, pf_error *error)
 {
     for (KernelRole role = first; role <= last; role++) {
         if (workspace->kernels[role].kernel)

@@ -6,6 +6,6 @@
 
 /* Compiles those roles from `first` to `last` that are not compiled yet. KERNEL_TERMS also sets the pattern in
  * workspace->fallback. */
-pf_status formulas_compile(pf_workspace *workspace, KernelRole first, KernelRole last, pf_error *error);
+pf_status compile_roles(pf_workspace *workspace, KernelRole first, KernelRole last, pf_error *error);
 
 #endif

@@ -180,7 +180,7 @@ pf_status plans_need_general(pf_workspace *workspace, pf_error *error)
                     "this needs the dense general solve, which takes at most %d speeds and constraint rows together; "
                     "the model has %d",
                     LARGEST_GENERAL_SIZE, general_size(&workspace->system));
-    TRY(formulas_compile(workspace, KERNEL_TERMS, KERNEL_STATE_RATES, error));
+    TRY(compile_roles(workspace, KERNEL_TERMS, KERNEL_STATE_RATES, error));
     Carver carver = {0};
     fallback_carve(fallback, &workspace->system, fallback->pattern, &carver);
     carver = (Carver){NEW(&workspace->engine_arena, double, carver.used), 0};
@@ -206,7 +206,7 @@ pf_status workspace_prepare(pf_workspace *workspace, pf_error *error)
     if (workspace->is_broken)
         TRY(workspace_rebuild(workspace, error));
     if (!workspace->is_prepared) {
-        TRY(formulas_compile(workspace, KERNEL_WATCH, KERNEL_OUTPUTS, error));
+        TRY(compile_roles(workspace, KERNEL_WATCH, KERNEL_OUTPUTS, error));
         if (general_size(&workspace->system) <= READY_GENERAL_SIZE)
             TRY(plans_need_general(workspace, error));
         workspace->is_prepared = true;

@@ -90,7 +90,7 @@ pf_status workspace_rebuild(pf_workspace *workspace, pf_error *error)
     }
     arena_free(&workspace->engine_arena);
     workspace->engine_arena = arena;
-    status = formulas_compile(workspace, KERNEL_PARAMETERS, KERNEL_MODES, error);
+    status = compile_roles(workspace, KERNEL_PARAMETERS, KERNEL_MODES, error);
     workspace->is_broken = status != PF_OK;
     return status;
 }
