@@ -11,10 +11,10 @@ void give_up(const char *reason)
     exit(1);
 }
 
-double seconds_now(void)
+static double seconds_now(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
@@ -48,12 +48,13 @@ static double *read_numbers(size_t count)
     return numbers;
 }
 
-static double time_runs(Job job, const double *numbers, size_t count, long runs)
+static void say_times(Job job, const double *numbers, size_t count, long runs)
 {
-    double start = seconds_now();
+    double wall = seconds_now(CLOCK_MONOTONIC), processor = seconds_now(CLOCK_PROCESS_CPUTIME_ID);
     for (long i = 0; i < runs; i++)
         job.run(job.context, numbers, count, 0);
-    return seconds_now() - start;
+    double taken[] = {seconds_now(CLOCK_PROCESS_CPUTIME_ID) - processor, seconds_now(CLOCK_MONOTONIC) - wall};
+    say_numbers(taken, 2);
 }
 
 int serve(Job job)
@@ -71,8 +72,7 @@ int serve(Job job)
         } else if (strcmp(request, "answer") == 0) {
             job.run(job.context, numbers, count, 1);
         } else if (strcmp(request, "time") == 0) {
-            double seconds = time_runs(job, numbers, count, (long)read_number());
-            say_numbers(&seconds, 1);
+            say_times(job, numbers, count, (long)read_number());
         } else {
             give_up("unknown request");
         }

@@ -17,13 +17,12 @@ typedef struct Job {
  *   names            the names, with a tab after each
  *   load N X1 .. XN  keeps the numbers
  *   answer           the results of one run
- *   time N           the seconds that N runs take */
+ *   time N           the seconds that N runs take: on the processor, and by the wall clock */
 int serve(Job job);
 
 void say_name(const char *name);
 void say_numbers(const double *numbers, size_t count);
 
-double seconds_now(void);
 __attribute__((noreturn)) void give_up(const char *reason);
 
 #endif

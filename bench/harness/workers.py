@@ -52,8 +52,9 @@ class Worker:
         """A row for each that was loaded."""
         return np.array(self._ask("answer"), dtype=float).reshape(self._rows, -1)
 
-    def timer(self) -> Timer:
-        return batched(lambda runs: float(self._ask(f"time {runs}")[0]), self._rows)
+    def timer(self, *, wall_clock: bool = False) -> Timer:
+        """Processor time leaves out other programs' turns on the core. Work on several threads needs the wall clock."""
+        return batched(lambda runs: float(self._ask(f"time {runs}")[1 if wall_clock else 0]), self._rows)
 
 
 def _end(process: subprocess.Popen[str]) -> None:

@@ -2,7 +2,7 @@
  * tell that, so this one program looks inside a workspace. */
 #include "side.h"
 
-#include "motion/workspace.h"
+#include "motion/plans.h"
 
 #include <stdio.h>
 
@@ -14,10 +14,10 @@ int main(int argc, char **argv)
     double acceleration;
     side_check(&side, pf_get_one(side.workspace, PF_ACCELERATION, 0, &acceleration, &side.error));
 
-    const pf_workspace *workspace = side.workspace;
-    if (!workspace->engine.plan)
+    const CompiledPlan *plan = plans_current(side.workspace);
+    if (!plan)
         give_up("the general solve answered, so there is no kernel to count");
-    const Compiled *kernels = workspace->compiled_plans[workspace->engine.plan - workspace->plans].kernels;
+    const Compiled *kernels = plan->kernels;
     const Kernel *checked = kernels[PLAN_CHECKED_RATES].kernel;
     printf("%d\n", kernel_operations(checked ? checked : kernels[PLAN_RATES].kernel));
     side_close(&side);
