@@ -11,7 +11,7 @@
 struct InitialSolver {
     const Mechanism *mechanism;
     Site site;
-    Plan plan;
+    InitialPlan plan;
     Search search;
     GradientTest gradients;
     double *guess; /* by slot */
@@ -22,10 +22,10 @@ static pf_status build(InitialSolver *solver, const InitialProblem *problem, pf_
     Site *site = &solver->site;
     solver->mechanism = problem->equations->mechanism;
     TRY(site_init(site, problem->graph, problem->layout, problem->backend, error));
-    TRY(plan_build(&solver->plan, site, problem, error));
+    TRY(initial_plan_build(&solver->plan, site, problem, error));
     TRY(gradient_test_build(&solver->gradients, site, problem->equations, &solver->plan, error));
-    const System *first = &solver->plan.stages[STAGE_POSITIONS].system;
-    const System *second = &solver->plan.stages[STAGE_SPEEDS].system;
+    const BlockSystem *first = &solver->plan.stages[STAGE_POSITIONS].system;
+    const BlockSystem *second = &solver->plan.stages[STAGE_SPEEDS].system;
     solver->guess = NEW(&site->arena, double, site->slot_count);
     return search_init(&solver->search, site, (int)fmax(first->most_rows, second->most_rows),
                        (int)fmax(first->most_columns, second->most_columns), error);
@@ -140,7 +140,7 @@ static pf_status solve_stage(InitialSolver *solver, StageKind kind, const bool *
 
 static bool positions_are_met(InitialSolver *solver)
 {
-    const System *system = &solver->plan.stages[STAGE_POSITIONS].system;
+    const BlockSystem *system = &solver->plan.stages[STAGE_POSITIONS].system;
     Search *search = &solver->search;
     for (search->block = system->blocks; search->block < system->blocks + system->block_count; search->block++) {
         block_evaluate(search->block, &solver->site);

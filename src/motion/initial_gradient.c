@@ -26,7 +26,7 @@ enum { DIRECTIONS = 32 };
 /* The probes of row i are at i times PROBE_KINDS plus one of these; their sizes follow those of all rows. */
 enum { PROBE_CURVATURE, PROBE_FAR, PROBE_KINDS };
 
-pf_status gradient_test_build(GradientTest *test, Site *site, const Equations *equations, const Plan *plan,
+pf_status gradient_test_build(GradientTest *test, Site *site, const Equations *equations, const InitialPlan *plan,
                               pf_error *error)
 {
     const Mechanism *mechanism = equations->mechanism;
@@ -55,8 +55,8 @@ pf_status gradient_test_build(GradientTest *test, Site *site, const Equations *e
             values[at] = row.values[k];
         }
     }
-    plan_substitute(site, values, entries, plan->given);
-    TRY(system_build(&test->system, site, zeros, rows, m, error));
+    site_substitute(site, values, entries, plan->given);
+    TRY(block_system_build(&test->system, site, zeros, rows, m, error));
     test->curvatures = NEW(arena, double, test->system.most_rows);
     test->defects = NEW(arena, double, test->system.most_rows);
     test->direction = NEW(arena, double, test->system.most_columns);
@@ -91,7 +91,7 @@ static pf_status compile_probes(GradientTest *test, Site *site, pf_error *error)
         probes[PROBE_KINDS * i + PROBE_CURVATURE] = rows[2 * m + i];
         probes[PROBE_KINDS * i + PROBE_FAR] = rows[i];
     }
-    plan_substitute(site, probes, PROBE_KINDS * m, test->given);
+    site_substitute(site, probes, PROBE_KINDS * m, test->given);
     expr_sizes(graph, probes, PROBE_KINDS * m, NULL, probes + PROBE_KINDS * m);
     return formulas_compile(&test->probes, site, probes, 2 * PROBE_KINDS * m, error);
 }

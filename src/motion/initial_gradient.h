@@ -7,12 +7,12 @@
 typedef struct GradientTest {
     const Equations *equations;
     const Expr *given;
-    System system;   /* the rows of A; empty when there is no position constraint */
-    Formulas probes; /* compiled when rows are first found dependent */
+    BlockSystem system; /* the rows of A; empty when there is no position constraint */
+    Formulas probes;    /* compiled when rows are first found dependent */
     double *curvatures, *defects, *direction, *change;
 } GradientTest;
 
-pf_status gradient_test_build(GradientTest *test, Site *site, const Equations *equations, const Plan *plan,
+pf_status gradient_test_build(GradientTest *test, Site *site, const Equations *equations, const InitialPlan *plan,
                               pf_error *error);
 
 /* At the state in the site's slots. */

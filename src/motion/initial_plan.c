@@ -1,6 +1,5 @@
 #include "motion/initial_plan.h"
 
-#include "expr/rewrite.h"
 #include "expr/walk.h"
 
 enum { USES_SLOTS = USES(VAR_POSITION) | USES(VAR_SPEED) | USES(VAR_STATE), NO_STAGE = -1 };
@@ -18,7 +17,7 @@ typedef LIST(Assignment) Assignments;
 typedef LIST(int) Numbers;
 
 typedef struct Planner {
-    Plan *plan;
+    InitialPlan *plan;
     Site *site;
     Arena *scratch;
     const InitialProblem *problem;
@@ -30,12 +29,6 @@ typedef struct Planner {
     Numbers *readers; /* by slot: the assignments that wait for it */
     Numbers read;     /* what the last find_read found */
 } Planner;
-
-void plan_substitute(const Site *site, Expr *exprs, int count, const Expr *values)
-{
-    for (VariableKind kind = VAR_POSITION; kind <= VAR_STATE; kind++)
-        expr_substitute(site->graph, exprs, count, kind, values + site_first_slot(site, kind));
-}
 
 static void find_read(Planner *planner, const Expr *exprs, int count, Uses uses)
 {
@@ -131,7 +124,7 @@ static void work_out(const Planner *planner, const Assignment *assignment, const
     Expr value[9];
     for (int k = 0; k < assignment->initial->count; k++)
         value[k] = assignment->value[k];
-    plan_substitute(planner->site, value, assignment->initial->count, values);
+    site_substitute(planner->site, value, assignment->initial->count, values);
     if (assignment->width == 1)
         results[0] = value[0];
     else
@@ -196,7 +189,7 @@ static void apply_in_order(Planner *planner, Assignments *assignments, bool *ope
 static void give_plain_values(Planner *planner, StageKind stage, bool *open)
 {
     const InitialProblem *problem = planner->problem;
-    Plan *plan = planner->plan;
+    InitialPlan *plan = planner->plan;
     Assignments assignments = {0};
     for (int i = 0; i < 2 * problem->init_count; i++) {
         Assignment assignment = as_assignment(planner, &problem->inits[i / 2], i % 2);
@@ -218,7 +211,7 @@ static void give_plain_values(Planner *planner, StageKind stage, bool *open)
 
 static void set_default_guesses(Planner *planner, StageKind stage)
 {
-    const Plan *plan = planner->plan;
+    const InitialPlan *plan = planner->plan;
     for (int slot = 0; slot < planner->site->slot_count; slot++)
         planner->guess[slot] =
             plan->given_by[slot] || planner->stage_of[slot] < (int)stage ? plan->given[slot] : EXPR_ZERO;
@@ -232,7 +225,7 @@ static void set_default_guesses(Planner *planner, StageKind stage)
 /* Of two guesses for one value the later counts. */
 static pf_status make_guesses(Planner *planner, StageKind stage, bool *open, pf_error *error)
 {
-    Plan *plan = planner->plan;
+    InitialPlan *plan = planner->plan;
     const InitialList *guesses = &planner->mechanism->guesses;
     Assignments assignments = {0};
     for (int slot = 0; slot < planner->site->slot_count; slot++)
@@ -240,10 +233,6 @@ static pf_status make_guesses(Planner *planner, StageKind stage, bool *open, pf_
     for (int i = guesses->count - 1; i >= 0; i--) {
         const Initial *guess = &guesses->items[i];
         Assignment assignment = as_assignment(planner, guess, false);
-        if (assignment.slot < 0)
-            return FAIL_AT(error, guess->place,
-                           "the left side of a guess must be a coordinate, a speed or a state; other equations belong "
-                           "in init");
         if (planner->stage_of[assignment.slot] != (int)stage)
             continue;
         if (stage_of_init(planner->site->graph, guess) > stage)
@@ -355,7 +344,7 @@ static pf_status build_system(Planner *planner, StageKind kind, pf_error *error)
     TRY(arena_status(planner->scratch, error));
     for (int i = 0; i < count; i++)
         residuals[i] = stage->demands.items[i].written;
-    plan_substitute(site, residuals, count, planner->plan->given);
+    site_substitute(site, residuals, count, planner->plan->given);
 
     Uses unknown = USES(kind == STAGE_POSITIONS ? VAR_POSITION : VAR_SPEED) | USES(VAR_STATE);
     SparseRow *jacobian = site_jacobian(site, residuals, count, unknown);
@@ -369,7 +358,7 @@ static pf_status build_system(Planner *planner, StageKind kind, pf_error *error)
             }
         row->count = kept;
     }
-    return system_build(&stage->system, site, residuals, jacobian, count, error);
+    return block_system_build(&stage->system, site, residuals, jacobian, count, error);
 }
 
 static void mark_named(Planner *planner, const Initial *initials, int count)
@@ -399,13 +388,13 @@ static pf_status plan_stages(Planner *planner, pf_error *error)
     return PF_OK;
 }
 
-pf_status plan_build(Plan *plan, Site *site, const InitialProblem *problem, pf_error *error)
+pf_status initial_plan_build(InitialPlan *plan, Site *site, const InitialProblem *problem, pf_error *error)
 {
     int slots = site->slot_count;
-    *plan = (Plan){.given = arena_copy(&site->arena, site->slot_variables, (size_t)slots, sizeof(Expr)),
-                   .given_by = NEW(&site->arena, const char *, slots),
-                   .guessed_by = NEW(&site->arena, const char *, slots),
-                   .is_named = NEW(&site->arena, bool, slots)};
+    *plan = (InitialPlan){.given = arena_copy(&site->arena, site->slot_variables, (size_t)slots, sizeof(Expr)),
+                          .given_by = NEW(&site->arena, const char *, slots),
+                          .guessed_by = NEW(&site->arena, const char *, slots),
+                          .is_named = NEW(&site->arena, bool, slots)};
     Arena scratch = {0};
     Planner planner = {.plan = plan,
                        .site = site,

@@ -21,21 +21,18 @@ typedef struct Demand {
 typedef struct Stage {
     LIST(int) slots;      /* those that it settles */
     LIST(Demand) demands; /* the rows of the system */
-    System system;
+    BlockSystem system;
     Formulas points; /* for each of `slots` its given value or guess; then for each, where the search starts */
 } Stage;
 
-typedef struct Plan {
+typedef struct InitialPlan {
     Stage stages[STAGE_COUNT];
     Expr *given;             /* by slot: its formula if it is given plainly, else its variable */
     const char **given_by;   /* by slot: the label of that init, or NULL */
     const char **guessed_by; /* the same for a guess */
     bool *is_named;          /* by slot: whether it is a whole side of an init or guess */
-} Plan;
+} InitialPlan;
 
-pf_status plan_build(Plan *plan, Site *site, const InitialProblem *problem, pf_error *error);
-
-/* Puts values[slot] for each position, speed and state. */
-void plan_substitute(const Site *site, Expr *exprs, int count, const Expr *values);
+pf_status initial_plan_build(InitialPlan *plan, Site *site, const InitialProblem *problem, pf_error *error);
 
 #endif

@@ -23,6 +23,12 @@ int site_slot_of(const Site *site, Expr e)
     return is_slot ? site_first_slot(site, (VariableKind)node.a) + node.b : -1;
 }
 
+void site_substitute(const Site *site, Expr *exprs, int count, const Expr *values)
+{
+    for (VariableKind kind = VAR_POSITION; kind <= VAR_STATE; kind++)
+        expr_substitute(site->graph, exprs, count, kind, values + site_first_slot(site, kind));
+}
+
 Expr site_length_excess(const Site *site, int slot)
 {
     Expr square = EXPR_ZERO;
@@ -255,13 +261,13 @@ static pf_status make_sheet(const Builder *builder, Block *blocks, int count, pf
     return PF_OK;
 }
 
-static pf_status make_blocks(Builder *builder, System *system, int count, pf_error *error)
+static pf_status make_blocks(Builder *builder, BlockSystem *system, int count, pf_error *error)
 {
     link_rows(builder, count);
     int block_count = 0;
     for (int i = 0; i < count; i++)
         block_count += builder->leader[i] == i;
-    *system = (System){.blocks = NEW(&builder->site->arena, Block, block_count)};
+    *system = (BlockSystem){.blocks = NEW(&builder->site->arena, Block, block_count)};
     TRY(arena_status(&builder->site->arena, error));
 
     int placed = 0;
@@ -285,8 +291,8 @@ static pf_status make_blocks(Builder *builder, System *system, int count, pf_err
     return PF_OK;
 }
 
-pf_status system_build(System *system, Site *site, const Expr *residuals, const SparseRow *jacobian, int count,
-                       pf_error *error)
+pf_status block_system_build(BlockSystem *system, Site *site, const Expr *residuals, const SparseRow *jacobian,
+                             int count, pf_error *error)
 {
     TRY(graph_status(site->graph, (Place){0}, error));
     Arena scratch = {0};

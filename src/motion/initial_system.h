@@ -34,6 +34,9 @@ int site_first_slot(const Site *site, VariableKind kind);
 /* The slot that an expression is, or -1. */
 int site_slot_of(const Site *site, Expr e);
 
+/* Puts values[slot] for each position, speed and state. */
+void site_substitute(const Site *site, Expr *exprs, int count, const Expr *values);
+
 /* w^2 + x^2 + y^2 + z^2 - 1, for the quaternion that starts at a slot. */
 Expr site_length_excess(const Site *site, int slot);
 
@@ -71,18 +74,18 @@ typedef struct Block {
     Pseudoinverse inverse;
 } Block;
 
-typedef struct System {
+typedef struct BlockSystem {
     Block *blocks;
     int block_count;
     int most_rows, most_columns; /* in one block */
-} System;
+} BlockSystem;
 
 /* J, with slots as columns, for each of the kinds in `unknown`. */
 SparseRow *site_jacobian(Site *site, const Expr *residuals, int count, Uses unknown);
 
 /* A row that is zero and has no entries is left out. `jacobian` is NULL if it could not be made. */
-pf_status system_build(System *system, Site *site, const Expr *residuals, const SparseRow *jacobian, int count,
-                       pf_error *error);
+pf_status block_system_build(BlockSystem *system, Site *site, const Expr *residuals, const SparseRow *jacobian,
+                             int count, pf_error *error);
 
 static inline void block_evaluate(Block *block, const Site *site)
 {
