@@ -24,7 +24,6 @@ void plans_forget(pf_workspace *workspace, int kept)
     for (int i = kept; i < engine->plan_count; i++)
         free_plan(&workspace->compiled_plans[i]);
     engine->plan_count = workspace->plans_made = kept;
-    engine->history.sigma_plan = NULL;
     engine_note_enabled_change(engine);
 }
 
@@ -139,7 +138,6 @@ pf_status plans_add(pf_workspace *workspace, pf_error *error)
     workspace->plans[slot] = plan;
     engine->plan = &workspace->plans[slot];
     engine->plan_count += slot == engine->plan_count;
-    engine->history.sigma_plan = NULL;
     engine->knows &= ~(unsigned)KNOWS_RESULTS;
     return PF_OK;
 }

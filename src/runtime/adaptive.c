@@ -7,10 +7,18 @@
 
 #include <float.h>
 
-/* The error estimate of a step over a singular pose is mostly across the constraints, and projection removes that. */
-static const double TOLERANCE_OVER_POSE = 1e-7;
+/* Near a singular pose the rates bear rounding times 1/sigma^3, which shorter steps would only make worse. So no
+ * smaller error is asked of a step over it, or of one beside it. */
+static const double TOLERANCE_OVER_POSE = 1e-8, TOLERANCE_NEAR_POSE = 1e-10;
 
-/* A projection that moves this many allowed errors shows that a row came into play during the step. */
+/* Reported for such a step instead: it keeps the next one as long. */
+static const double STEADY_ERROR = 0.4;
+
+/* Steps that shrink to this share of the usual are a sign of one, as a rejected step is. */
+static const double SUSPICIOUS_SHRINKING = 0.6;
+
+/* A projection that moves the state by this many allowed errors is an impact that nobody asked for: a row came alive
+ * during the step, or the motion is locking at a singular pose. */
 static const double MOST_PROJECTION = 1e3, HARMLESS_PROJECTION = 1e-9;
 
 /* A fault at a stage is placed to this share of the time before it is reported. */
@@ -65,7 +73,7 @@ static Fault run_stages(Engine *engine, double end, double *error)
     for (int stage = 1; stage < DOP853_END; stage++) {
         dop853_stage(stepper, stage, lanes, engine->state);
         *engine->time = stage == DOP853_END - 1 ? end : engine->step_start + dop853_node(stage) * h;
-        PASS_ON(engine_stage(engine, stepper->rates[stage]));
+        PASS_ON(step_stage(engine, stepper->rates[stage]));
     }
     array_copy(engine->saved_state, engine->state, engine->state_size);
     dop853_stage(stepper, DOP853_END, lanes, engine->state);
@@ -77,35 +85,38 @@ static Fault run_stages(Engine *engine, double end, double *error)
     return FAULT_NONE;
 }
 
-/* A row that was left out of the step, but has come alive, may be broken by far more than the tolerance. */
-static Fault check_new_rows(Engine *engine, double *error)
+static bool projection_was_small(const Engine *engine, const double *before)
 {
-    array_copy(engine->saved_state, engine->state, engine->state_size);
-    PASS_ON(step_land(engine));
-    for (int i = 0; i < engine->state_size; i++) {
-        double most = engine->allowed[i] * larger_of(MOST_PROJECTION, HARMLESS_PROJECTION / engine->tolerance);
-        if (!(fabs(engine->state[i] - engine->saved_state[i]) <= most))
-            *error = INFINITY;
-    }
-    return engine_need_rates(engine);
+    double most = larger_of(MOST_PROJECTION, HARMLESS_PROJECTION / engine->tolerance);
+    for (int i = 0; i < engine->state_size; i++)
+        if (!(fabs(engine->state[i] - before[i]) <= most * engine->allowed[i]))
+            return false;
+    return true;
 }
 
 /* An error above 1 rejects the step. */
 static Fault attempt(Engine *engine, double end, bool is_over_pose, double *error)
 {
     int rank = engine_rank(engine);
+    double *unprojected = engine->visit_rates;
     PASS_ON(run_stages(engine, end, error));
-    if (is_over_pose)
-        *error *= smaller_of(1, engine->tolerance / TOLERANCE_OVER_POSE);
-    if (!(*error <= 1))
+    double least_tolerance = is_over_pose ? TOLERANCE_OVER_POSE : engine->is_near_pose ? TOLERANCE_NEAR_POSE : 0;
+    if (!(*error <= larger_of(1, least_tolerance / engine->tolerance)))
         return FAULT_NONE;
+    if (*error > 1)
+        *error = STEADY_ERROR;
+    array_copy(unprojected, engine->state, engine->state_size);
     PASS_ON(step_land(engine));
     PASS_ON(engine_need_rates(engine));
     vote_on_stiffness(engine);
-    if (engine_rank(engine) > rank)
-        PASS_ON(check_new_rows(engine, error));
-    if (!(*error <= 1))
+    if (engine_rank(engine) > rank) {
+        PASS_ON(step_land(engine));
+        PASS_ON(engine_need_rates(engine));
+    }
+    if (engine->system->row_count && !engine->is_near_pose && !projection_was_small(engine, unprojected)) {
+        *error = INFINITY;
         return FAULT_NONE;
+    }
     array_copy(engine->stepper.rates[DOP853_END], engine->rates, engine->state_size);
     return step_close(engine);
 }
@@ -123,6 +134,8 @@ static void note_success(Engine *engine, double error, bool is_full_length, bool
      * end. */
     if (engine->is_at_crossing)
         history->h = smaller_of(history->h, larger_of(h, 6 * (engine->step_end - engine->step_start)));
+    history->suspects_pose = engine->is_near_pose || history->h < SUSPICIOUS_SHRINKING * history->usual_h;
+    history->usual_h = larger_of(history->h, 0.9 * history->usual_h);
     if (history->longest > 0)
         history->h = smaller_of(history->h, history->longest);
     scales_update(engine);
@@ -139,9 +152,8 @@ Fault engine_adaptive_step(Engine *engine, double to)
         history->h = first_step(engine, to - start);
 
     for (bool was_rejected = false;; was_rejected = true) {
-        double h = history->h, error = INFINITY, time_to_pose = pose_ahead(engine, 1.6 * h);
-        bool is_over_pose = time_to_pose < INFINITY && pose_fit_step(time_to_pose, &h);
-        engine->is_near_pose = time_to_pose < INFINITY;
+        double h = history->h, error = INFINITY;
+        bool is_over_pose = pose_fit_step(engine, &h);
         double end = start + 1.01 * h < latest ? start + h : latest;
         is_over_pose &= end - start > 0.95 * h;
         engine->has_interpolant = false;
@@ -149,10 +161,13 @@ Fault engine_adaptive_step(Engine *engine, double to)
         if (!fault && error <= 1) {
             note_success(engine, error, h == history->h && end != latest, was_rejected);
             engine->counters.singular_poses += is_over_pose;
+            if (is_over_pose)
+                history->near_pose_until = end + (end - start);
             return step_has_stalled(engine, to) ? step_give_up(engine, FAULT_STALL) : FAULT_NONE;
         }
         step_undo(engine);
         engine->counters.rejected_steps++;
+        history->suspects_pose = true;
         history->h = (end - start) * (fault ? 0.3 : dop853_step_factor(error));
         double scale = larger_of(fabs(start), history->largest_h > 0 ? history->largest_h : 1e-6 * (to - start));
         if (fault == FAULT_NEEDS_GENERAL || (fault && history->h <= FAULT_RESOLUTION * scale)) {

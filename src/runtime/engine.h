@@ -63,12 +63,13 @@ typedef struct Counters {
 typedef struct StepHistory {
     double h;         /* the next step; 0 when there has been none */
     double longest;   /* allowed by the watchers; 0 for no limit */
+    double usual_h;   /* the longest of late */
     double largest_h; /* of those taken */
     double window_start;
     long window_attempts;
     int stiff_votes, calm_votes;
-    double sigma, sigma_time, sigma_fall; /* how far from singular the last state was, and the trend */
-    const Plan *sigma_plan;
+    bool suspects_pose; /* steps have begun to fail or shrink as they do before one */
+    double no_pose_until, near_pose_until;
 } StepHistory;
 
 typedef struct Engine {

@@ -333,7 +333,6 @@ Fault engine_settle(Engine *engine)
         PASS_ON(take_crossing(engine));
     PASS_ON(settle_rounds(engine));
     engine->is_disturbed = false;
-    engine->history.sigma_plan = NULL;
     engine->knows |= KNOWS_MODES;
     return FAULT_NONE;
 }

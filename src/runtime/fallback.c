@@ -28,6 +28,7 @@ void fallback_carve(Fallback *fallback, const System *system, TermPattern patter
     fallback->x = CARVE(carver, double, n);
     fallback->z = CARVE(carver, double, n);
     fallback->row_values = CARVE(carver, double, capacity);
+    fallback->row_lengths = CARVE(carver, double, system->row_count);
     fallback->row_sizes = CARVE(carver, double, capacity);
 }
 
@@ -228,7 +229,7 @@ Fault fallback_solve(Engine *engine, double *solution)
         fallback_load(engine);
         general_factor(general, system->row_count, 0);
         if (general->space.rank > rank)
-            general_factor(general, system->row_count, 0.5 * fallback_sigma(engine, rank));
+            general_factor(general, system->row_count, 0.5 * fallback_sigma(engine, rank, false));
     }
     general_least_norm(general, engine->multiplier);
 
@@ -244,17 +245,33 @@ Fault fallback_solve(Engine *engine, double *solution)
     return FAULT_NONE;
 }
 
-double fallback_sigma(Engine *engine, int rank)
+double fallback_sigma(Engine *engine, int rank, bool scaled_as_before)
 {
     General *general = &engine->fallback->general;
+    RowSpace *space = &general->space;
+    double *lengths = engine->fallback->row_lengths;
+    int n = general->speeds, rows = engine->system->row_count;
     fallback_load(engine);
-    if (general_factor(general, engine->system->row_count, 0))
+    if (general_factor(general, rows, 0))
         return 1;
-    if (general->space.rank < rank)
-        return 0;
-    double sigma = 1;
-    for (int k = 0; k < rank; k++)
-        sigma = smaller_of(sigma, matrix_row(general->space.factor, general->speeds, general->space.order[k])[k]);
+    if (scaled_as_before) {
+        for (int i = 0; i < rows; i++) {
+            double *row = matrix_row(space->rows, n, i);
+            if (space->length[i] > 0 && general_scale_row(general, i, row) > 0)
+                space->size[i] = larger_of(lengths[i], space->length[i]);
+            else
+                space->size[i] = 0;
+        }
+        row_space_factor(space, rows, 0);
+    } else {
+        array_copy(lengths, space->length, rows);
+    }
+    double sigma = space->rank < rank ? 0 : 1;
+    for (int k = 0; k < rank && k < space->rank; k++) {
+        int row = space->order[k];
+        double shrunk = smaller_of(space->length[row] / lengths[row], 1);
+        sigma = smaller_of(sigma, matrix_row(space->factor, n, row)[k] * shrunk);
+    }
     return sigma;
 }
 

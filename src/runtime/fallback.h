@@ -12,7 +12,7 @@ typedef struct Fallback {
     RowSpace motors, responses;
     double *terms; /* the results of KERNEL_TERMS, which the next four point into */
     double *F, *target, *target_size, *residual_size;
-    double *solution, *force, *x, *z, *row_values, *row_sizes; /* scratch */
+    double *solution, *force, *x, *z, *row_values, *row_sizes, *row_lengths; /* scratch */
 } Fallback;
 
 void fallback_carve(Fallback *fallback, const System *system, TermPattern pattern, Carver *carver);
@@ -34,8 +34,9 @@ Fault fallback_solve(Engine *engine, double *solution);
 /* Records a fault with the blame that General holds. */
 Fault fallback_fail(Engine *engine, Fault fault);
 
-/* The least singular value of the `rank` best enabled rows at unit length, roughly; 1 when it cannot be had. */
-double fallback_sigma(Engine *engine, int rank);
+/* The least singular value of the `rank` best enabled rows, roughly; 1 when it cannot be had. The rows are scaled to
+ * unit length, or else as in the call before, so that a row which vanishes shows too. */
+double fallback_sigma(Engine *engine, int rank, bool scaled_as_before);
 
 /* Adds to a fault's blame the constraints and requirements that are nearly singular at the present state. */
 void fallback_blame_weak_rows(Engine *engine);

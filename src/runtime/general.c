@@ -110,6 +110,24 @@ Fault general_factor(General *general, int count, double least)
     return fault;
 }
 
+/* A force on a light speed that a row ties to a heavy one nearly cancels in z. Meeting what is left of b - A x
+ * gives the digits back. */
+static void refine(General *general, const double *b, double *x, double *multipliers)
+{
+    int n = general->speeds;
+    double *misses = general->dependency, *more = general->dependencies;
+    if (general->space.rank == 0)
+        return;
+    for (int i = 0; i < general->count; i++)
+        misses[i] = general->space.kept[i] ? (b ? b[i] : 0) - array_dot(matrix_row(general->A, n, i), x, n) : 0;
+    array_clear(general->reach, n);
+    row_space_meet(&general->space, misses, general->reach, more);
+    general_divide_by_transposed_root(general, general->reach);
+    array_add(x, 1, general->reach, n);
+    if (multipliers)
+        array_add(multipliers, 1, more, general->count);
+}
+
 void general_solve(General *general, const double *F, const double *b, double *x, double *multipliers)
 {
     int n = general->speeds;
@@ -123,6 +141,7 @@ void general_solve(General *general, const double *F, const double *b, double *x
     row_space_meet(&general->space, b, x, multipliers);
     whole += array_norm(x, n);
     general_divide_by_transposed_root(general, x);
+    refine(general, b, x, multipliers);
     for (int j = 0; j < n; j++)
         general->reach[j] = fabs(x[j]) + SHARE_OF_THE_WHOLE * whole * general->unit[j];
 }

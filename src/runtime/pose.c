@@ -7,14 +7,13 @@
 /* The middle of the gap between the stages at 1/3 and 3/5 of a DOP853 step. */
 static const double GAP = 7.0 / 15;
 
-/* A cheap measure of sigma is trusted to rule a pose out only beyond this many times the reach. */
-static const double CAUTION = 3;
-
 /* On a predicted path sigma misses zero by the prediction's error; a dip to this share of its value now is a pose. */
 static const double DEEP_DIP = 0.15;
 
-/* Above this no pose is near. */
-static const double FAR_SIGMA = 0.5;
+static const double STEPS_AHEAD = 4;
+
+/* A look costs a few steps, so one that finds nothing holds for a while, unless steps fall to this share. */
+static const double SHORT_STEP = 0.25;
 
 enum { REFINEMENTS = 5 };
 
@@ -32,38 +31,18 @@ static double sigma_after(Engine *engine, double time)
     *engine->time = engine->step_start + time;
     engine_note_motion(engine);
     engine_update_settings(engine);
-    return fallback_sigma(engine, engine_rank(engine));
+    return fallback_sigma(engine, engine_rank(engine), time > 0);
 }
 
-/* The condition of an unrolled solve comes free with each step, and its trend rules most poses out. */
-static bool trend_rules_out(Engine *engine, double reach)
+/* The time to a pose from the start of the step, if one lies within `reach`; else infinity. */
+static double pose_ahead(Engine *engine, double reach)
 {
-    StepHistory *history = &engine->history;
-    const Plan *plan = engine->plan;
-    if (!plan) {
-        history->sigma_plan = NULL;
-        return false;
-    }
-    double sigma = sqrt(plan->rank / engine->stepper.rates[0][engine->state_size]);
-    if (history->sigma_plan != plan || history->sigma_time != engine->step_start) {
-        history->sigma_fall = history->sigma_plan == plan
-                                  ? (history->sigma - sigma) / (engine->step_start - history->sigma_time)
-                                  : INFINITY;
-        history->sigma = sigma;
-        history->sigma_time = engine->step_start;
-        history->sigma_plan = plan;
-    }
-    return sigma > FAR_SIGMA + 0.25 || sigma > CAUTION * reach * history->sigma_fall;
-}
-
-double pose_ahead(Engine *engine, double reach)
-{
-    if (!engine->fallback || engine_rank(engine) < 2 || trend_rules_out(engine, reach))
+    double now = sigma_after(engine, 0), probe = 0.02 * reach, soon = sigma_after(engine, probe);
+    double guess = soon < now ? probe * now / (now - soon) : INFINITY;
+    if (guess > 2 * reach) {
+        engine->history.no_pose_until = engine->step_start + smaller_of(0.3 * guess, reach);
         return INFINITY;
-    double now = sigma_after(engine, 0), probe = 0.05 * reach, soon = sigma_after(engine, probe);
-    double guess = probe * now / (now - soon);
-    if (now > FAR_SIGMA || !(soon < now) || guess > 2 * reach)
-        return INFINITY;
+    }
 
     /* Sigma has a corner at the pose, but its square is smooth. */
     double there = sigma_after(engine, guess), lowest = there, when = guess;
@@ -82,8 +61,14 @@ double pose_ahead(Engine *engine, double reach)
     return lowest < DEEP_DIP * now && when <= reach ? when : INFINITY;
 }
 
-bool pose_fit_step(double time_to_pose, double *h)
+bool pose_fit_step(Engine *engine, double *h)
 {
+    const StepHistory *history = &engine->history;
+    bool looks = history->suspects_pose && engine->fallback && engine_rank(engine) > 0 &&
+                 !(engine->step_start<history->no_pose_until && * h> SHORT_STEP * history->usual_h);
+    double time_to_pose = looks ? pose_ahead(engine, STEPS_AHEAD * *h) : INFINITY;
+    engine->is_near_pose =
+        time_to_pose < INFINITY || (history->near_pose_until != 0 && engine->step_start < history->near_pose_until);
     bool fits_now = time_to_pose <= 1.1 * GAP * *h;
     *h = fits_now ? time_to_pose / GAP : smaller_of(*h, time_to_pose / (1 + GAP));
     return fits_now;

@@ -29,7 +29,7 @@ Fault step_open(Engine *engine, double to, double *latest)
     flags_copy(engine->start_kept, engine->kept, engine->system->row_count);
     engine->has_interpolant = false;
     array_copy(engine->stepper.start, engine->state, engine->state_size);
-    array_copy(engine->stepper.rates[0], engine->rates, engine->state_size + 1);
+    array_copy(engine->stepper.rates[0], engine->rates, engine->state_size);
     double tick = engine->system->event_count ? engine_next_tick(engine) : INFINITY;
     *latest = tick < to - crossing_instant(engine, to) ? tick : to;
     return FAULT_NONE;
@@ -87,6 +87,15 @@ Fault step_land(Engine *engine)
     return FAULT_NONE;
 }
 
+Fault step_stage(Engine *engine, double *rates)
+{
+    if (engine->is_near_pose) {
+        engine_note_motion(engine);
+        PASS_ON(engine_project(engine));
+    }
+    return engine_stage(engine, rates);
+}
+
 static Fault build_interpolant(Engine *engine)
 {
     Dop853 *stepper = &engine->stepper;
@@ -100,7 +109,7 @@ static Fault build_interpolant(Engine *engine)
     for (int stage = DOP853_END + 1; stage < DOP853_STAGES; stage++) {
         dop853_stage(stepper, stage, lanes, engine->state);
         *engine->time = engine->step_start + dop853_node(stage) * h;
-        PASS_ON(engine_stage(engine, stepper->rates[stage]));
+        PASS_ON(step_stage(engine, stepper->rates[stage]));
     }
     dop853_build_interpolant(stepper, lanes, engine->end_state);
     return FAULT_NONE;

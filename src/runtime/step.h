@@ -30,6 +30,9 @@ void step_undo(Engine *engine);
 /* The Path of the engine's own steps; its context is the engine. */
 Fault step_interpolate(void *context, double time, double *state);
 
+/* engine_stage, from a state that is first projected if a singular pose is near. */
+Fault step_stage(Engine *engine, double *rates);
+
 /* To be asked after each adaptive step: whether steps have become too short ever to reach `to`. */
 bool step_has_stalled(Engine *engine, double to);
 
