@@ -5,6 +5,8 @@
 #include "pfaff/answer.h"
 #include "pfaff/error.h"
 #include "pfaff/model.h"
+#include "pfaff/momentum.h"
+#include "pfaff/monitor.h"
 #include "pfaff/motion.h"
 #include "pfaff/solver.h"
 #include "pfaff/workspace.h"
