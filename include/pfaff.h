@@ -4,6 +4,7 @@
 
 #include "pfaff/answer.h"
 #include "pfaff/error.h"
+#include "pfaff/export.h"
 #include "pfaff/model.h"
 #include "pfaff/momentum.h"
 #include "pfaff/monitor.h"
