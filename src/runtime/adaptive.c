@@ -161,8 +161,6 @@ Fault engine_adaptive_step(Engine *engine, double to)
         if (!fault && error <= 1) {
             note_success(engine, error, h == history->h && end != latest, was_rejected);
             engine->counters.singular_poses += is_over_pose;
-            if (is_over_pose)
-                history->near_pose_until = end + (end - start);
             return step_has_stalled(engine, to) ? step_give_up(engine, FAULT_STALL) : FAULT_NONE;
         }
         step_undo(engine);

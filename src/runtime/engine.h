@@ -69,6 +69,7 @@ typedef struct StepHistory {
     long window_attempts;
     int stiff_votes, calm_votes;
     bool suspects_pose; /* steps have begun to fail or shrink as they do before one */
+    bool has_met_pose;
     double no_pose_until, near_pose_until;
 } StepHistory;
 

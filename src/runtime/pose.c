@@ -10,7 +10,8 @@ static const double GAP = 7.0 / 15;
 /* On a predicted path sigma misses zero by the prediction's error; a dip to this share of its value now is a pose. */
 static const double DEEP_DIP = 0.15;
 
-static const double STEPS_AHEAD = 4;
+/* How far to look. Steps shrink in proportion to the distance from a pose, the more so at a tight tolerance. */
+static const double STEPS_AHEAD = 40, LARGEST_STEPS_AHEAD = 2;
 
 /* A look costs a few steps, so one that finds nothing holds for a while, unless steps fall to this share. */
 static const double SHORT_STEP = 0.25;
@@ -63,12 +64,18 @@ static double pose_ahead(Engine *engine, double reach)
 
 bool pose_fit_step(Engine *engine, double *h)
 {
-    const StepHistory *history = &engine->history;
-    bool looks = history->suspects_pose && engine->fallback && engine_rank(engine) > 0 &&
-                 !(engine->step_start<history->no_pose_until && * h> SHORT_STEP * history->usual_h);
-    double time_to_pose = looks ? pose_ahead(engine, STEPS_AHEAD * *h) : INFINITY;
-    engine->is_near_pose =
-        time_to_pose < INFINITY || (history->near_pose_until != 0 && engine->step_start < history->near_pose_until);
+    StepHistory *history = &engine->history;
+    double now = engine->step_start, time_to_pose = INFINITY;
+    bool was_cleared = now<history->no_pose_until && * h> SHORT_STEP * history->usual_h;
+    if (history->suspects_pose && !was_cleared && engine->fallback && engine_rank(engine) > 0)
+        time_to_pose =
+            pose_ahead(engine, smaller_of(STEPS_AHEAD * *h, LARGEST_STEPS_AHEAD * larger_of(*h, history->largest_h)));
+
+    /* It stays near for as long afterwards as before. */
+    if (time_to_pose < INFINITY && !(history->has_met_pose && history->near_pose_until > now + 2 * time_to_pose))
+        history->near_pose_until = now + 2 * time_to_pose;
+    history->has_met_pose |= time_to_pose < INFINITY;
+    engine->is_near_pose = history->has_met_pose && now < history->near_pose_until;
     bool fits_now = time_to_pose <= 1.1 * GAP * *h;
     *h = fits_now ? time_to_pose / GAP : smaller_of(*h, time_to_pose / (1 + GAP));
     return fits_now;
