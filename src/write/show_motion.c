@@ -27,7 +27,7 @@ static void show_redundancy(Text *text, const json_t *root)
     text_add(text, "The rows of ");
     show_names(text, member(root, "redundant"));
     text_add(text, " are redundant, so their separate reactions are not unique.\n"
-                   "The total reaction on each coordinate is; the multipliers are those of least norm.\n");
+                   "Their sum on each coordinate is unique, and the multipliers are those of least norm.\n");
 }
 
 static void add_note(Text *notes, bool applies, const char *note)
@@ -94,7 +94,8 @@ void show_check(Text *text, const json_t *root)
     show_freedom(text, root);
     if (!flag_of(root, "solvable"))
         text_printf(text, "It cannot move as it stands: %s\n", string_of(root, "reason"));
-    show_redundancy(text, root);
+    else
+        show_redundancy(text, root);
 
     TextTable table = {0};
     add_names_row(&table, "coordinates", member(names, "coordinates"));
@@ -210,9 +211,11 @@ void show_simulation(Text *text, const json_t *root)
         text_add(text, " after ");
         show_count(text, integer_of(root, "event_count"), "event");
     }
-    if (integer_of(root, "rank") > 0 || number_of(root, "drift") > 0)
+    if (number_of(root, "drift") > 0)
         text_printf(text, ", with the constraints kept to %s",
                     number_rounded(number_of(root, "drift"), DRIFT_DIGITS).text);
+    else if (integer_of(root, "rank") > 0)
+        text_add(text, ", with no drift from the constraints");
     text_add(text, ".\n");
     show_redundancy(text, root);
     text_add(text, "\n");

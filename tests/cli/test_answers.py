@@ -87,6 +87,16 @@ class Answers(ProgramTest):
         fixed = self.answer("simulate", model, "--to", 1, "--step", 0.125)
         self.assertEqual([fixed["method"], fixed["steps"]], ["rk4", 8])
 
+    def test_a_jump_onto_a_constraint_is_warned_of(self):
+        model = self.write("m.pf", FREE + "constraint latch: z = 0.5\ndisable latch\nwhen t > 1: enable latch\n")
+        self.assertIn("'latch' off by 0.5", self.answer("simulate", model, "--to", 2)["warnings"][0])
+        self.assertIn("\nwarning: an event", self.succeed("simulate", model, "--to", 2).stdout)
+
+    def test_a_model_of_states_alone_has_answers(self):
+        model = self.write("m.pf", "state z\nrate z = -z\ninit z = 1\n")
+        self.assert_close(self.answer("simulate", model, "--to", 1)["values"]["z"], math.exp(-1), 1e-8)
+        self.assertEqual(self.answer("eval", model, "--terms")["terms"]["M"], [])
+
     def test_the_text_has_a_line_for_each_coordinate(self):
         lines = self.succeed("eval", self.write("bead.pf", BEAD)).stdout.splitlines()
         self.assertIn("1 degree of freedom", lines[0])
