@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 
 from program import ROOT, ProgramTest
 
@@ -21,6 +22,17 @@ class Examples(ProgramTest):
                 answer = self.answer("check", model)
                 self.assertTrue(answer["solvable"])
                 self.assertEqual(answer["warnings"], [])
+
+    def test_the_readme_shows_the_disc_and_the_values_that_it_gets(self):
+        def table(text):
+            lines = "\n".join(line for line in text.splitlines() if line.startswith("  "))
+            return [float(number) for number in re.findall(r" (-?\d[\d.e+-]*)", lines)]
+
+        readme = (ROOT / "README.md").read_text(encoding="utf-8")
+        self.assertIn((EXAMPLES / "rolling_disc.pf").read_text(encoding="utf-8"), readme)
+        shown = table(readme.split("rolling_disc.pf --to 10\n")[1].split("```")[0])
+        self.assertGreater(len(shown), 20)
+        self.assert_close(shown, table(self.succeed("simulate", EXAMPLES / "rolling_disc.pf", "--to", 10).stdout), 1e-5)
 
     def test_the_disc_keeps_the_energy_that_it_starts_with(self):
         # About the contact the disc has inertia 3/2 m r^2 along its axis, and 1/4 m r^2 along the radius.
