@@ -5,12 +5,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from harness import models, programs, robots
 from harness.arithmetic import operations, share_of_peak
 from harness.results import Line, costs, figure, require_agreement
 from harness.timing import Timer, race
-from harness.workers import Evaluator, Worker, named, primed
+from harness.workers import Array, Evaluator, Worker, named, primed, table
 
 SHORT, LONG = 100, 1000
 MOST_BYTES = 300e6
@@ -19,20 +20,63 @@ CHAIN_STATES = 8  # the kernel alone fills the caches
 Chain = Callable[[int], tuple[Path, Evaluator]]  # a model of so many links, and its evaluator, loaded and checked
 
 
+# Each link of the URDF chain has unit mass, and turns about x, y or z by turns.
+JOINT, CENTER = np.array([0.02, 0.03, 0.1]), np.array([0.01, 0.02, 0.05])
+INERTIA = np.array([[0.01, 0.001, 0.002], [0.001, 0.012, 0.003], [0.002, 0.003, 0.014]])
+
+
+def chain_text(links: int) -> str:
+    def xyz(vector: Array) -> str:
+        return f'xyz="{" ".join(map(str, vector))}"'
+
+    inertia = " ".join(f'i{"xyz"[i]}{"xyz"[j]}="{INERTIA[i, j]}"' for i in range(3) for j in range(i, 3))
+    parts = (
+        f'<link name="link{k + 1}"><inertial><origin {xyz(CENTER)}/><mass value="1"/><inertia {inertia}/></inertial>'
+        f'</link>\n<joint name="joint{k}" type="continuous"><parent link="link{k}"/><child link="link{k + 1}"/>'
+        f"<origin {xyz(JOINT)}/><axis {xyz(np.eye(3)[k % 3])}/></joint>\n"
+        for k in range(links)
+    )
+    return f'<robot name="chain">\n<link name="link0"/>\n{"".join(parts)}</robot>\n'
+
+
+def chain_torques(q: Array, u: Array, a: Array) -> Array:
+    """Newton-Euler inverse dynamics in link axes, for all states at once. Pinocchio cannot be the check here: its Data
+    holds arrays of the cube of the number of joints."""
+    axes = [np.eye(3)[k % 3] for k in range(q.shape[1])]
+    turns = [Rotation.from_rotvec(q[:, [k]] * axis) for k, axis in enumerate(axes)]
+    spin, spin_rate = np.zeros((2, len(q), 3))
+    origin = np.array([0, 0, 9.81])  # its acceleration, less gravity
+
+    def acceleration_at(point: Array) -> Array:
+        return np.asarray(origin + np.cross(spin_rate, point) + np.cross(spin, np.cross(spin, point)))
+
+    loads = []
+    for k, (axis, turn) in enumerate(zip(axes, turns, strict=True)):
+        origin = turn.apply(acceleration_at(JOINT), inverse=True)
+        spin = turn.apply(spin, inverse=True) + u[:, [k]] * axis
+        spin_rate = turn.apply(spin_rate, inverse=True) + a[:, [k]] * axis + np.cross(spin, u[:, [k]] * axis)
+        force = acceleration_at(CENTER)
+        loads.append((force, spin_rate @ INERTIA + np.cross(spin, spin @ INERTIA) + np.cross(CENTER, force)))
+
+    torques = np.empty_like(q)
+    force, moment = np.zeros((2, len(q), 3))
+    for k in reversed(range(len(axes))):
+        force, moment = loads[k][0] + force, loads[k][1] + moment + np.cross(JOINT, force)
+        torques[:, k] = moment @ axes[k]
+        force, moment = turns[k].apply(force), turns[k].apply(moment)
+    return torques
+
+
 def urdf_chain(links: int) -> tuple[Path, Evaluator]:
-    axes = ("1 0 0", "0 1 0", "0 0 1")
-    parts = [
-        f'<link name="link{k}"><inertial><origin xyz="0.01 0.02 0.05"/><mass value="1"/>'
-        '<inertia ixx="0.01" iyy="0.012" izz="0.014" ixy="0.001" ixz="0.002" iyz="0.003"/></inertial></link>\n'
-        f'<joint name="joint{k}" type="revolute"><parent link="link{k - 1}"/><child link="link{k}"/>'
-        f'<origin xyz="0.02 0.03 0.1"/><axis xyz="{axes[k % 3]}"/><limit effort="1" velocity="1"/></joint>\n'
-        for k in range(1, links + 1)
-    ]
     path = programs.SCRATCH / f"chain{links}.urdf"
-    path.write_text(f'<robot name="chain">\n<link name="link0"/>\n{"".join(parts)}</robot>\n')
-    robot = robots.with_random_states(path, "fixed", CHAIN_STATES)
-    ours = Evaluator(robot.states, path)
-    robots.pinocchio_side(robot, ours)
+    path.write_text(chain_text(links))
+    states = robots.with_random_states(path, "fixed", CHAIN_STATES).states
+    ours = Evaluator(states, path)
+
+    joints = [f"joint{k}" for k in range(links)]
+    q, u, a = table(states, joints), table(states, primed(joints)), ours.accelerations(primed(primed(joints)))
+    efforts, bias = table(states, [f"effort.{joint}" for joint in joints]), chain_torques(q, u, 0 * a)
+    require_agreement("inverse dynamics", chain_torques(q, u, a) - bias, efforts - bias)
     return path, ours
 
 
