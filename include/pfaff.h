@@ -3,6 +3,7 @@
 #define PFAFF_H
 
 #include "pfaff/answer.h"
+#include "pfaff/batch.h"
 #include "pfaff/error.h"
 #include "pfaff/export.h"
 #include "pfaff/model.h"

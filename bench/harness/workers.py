@@ -63,10 +63,10 @@ def _end(process: subprocess.Popen[str]) -> None:
 
 
 class Evaluator(Worker):
-    """ours/evaluate.c, with its columns by name."""
+    """ours/evaluate.c or ours/batch.c, with its columns by name."""
 
-    def __init__(self, states: Columns, *arguments: str | Path) -> None:
-        super().__init__(ours("evaluate"), *arguments)
+    def __init__(self, states: Columns, *arguments: str | Path, program: str = "evaluate") -> None:
+        super().__init__(ours(program), *arguments)
         names = self.names()
         arrow = names.index("->")
         self._answer_names = names[arrow + 1 :]

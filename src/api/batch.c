@@ -1,0 +1,45 @@
+/* Results at many states in one call. */
+#include "motion/batch.h"
+
+#include "api/note.h"
+#include "api/options.h"
+
+pf_status pf_batch_new(const pf_workspace *workspace, int threads, pf_batch **batch, pf_error *error)
+{
+    if (batch)
+        *batch = NULL;
+    if (!workspace || !batch)
+        return FAIL(error, PF_BAD_INPUT, "pf_batch_new needs a workspace, and a place for the batch");
+    return batch_new(workspace, threads, batch, error);
+}
+
+void pf_batch_free(pf_batch *batch)
+{
+    batch_free(batch);
+}
+
+pf_status pf_batch_get(pf_batch *batch, size_t count, const pf_batch_arrays *arrays, pf_error *error)
+{
+    if (!batch || !arrays)
+        return FAIL(error, PF_BAD_INPUT, "pf_batch_get needs a batch and its arrays");
+    pf_batch_arrays known = pf_batch_defaults();
+    TRY(options_take(&known, arrays, "pf_batch_defaults", error));
+    BatchTables tables = {.given = {[PF_TIME] = known.times,
+                                    [PF_COORDINATE] = known.coordinates,
+                                    [PF_SPEED] = known.speeds,
+                                    [PF_STATE] = known.states,
+                                    [PF_PARAMETER] = known.parameters,
+                                    [PF_INPUT] = known.inputs},
+                          .wanted = {[PF_ACCELERATION] = known.accelerations,
+                                     [PF_REACTION] = known.reactions,
+                                     [PF_CONTROL] = known.controls,
+                                     [PF_MULTIPLIER] = known.multipliers,
+                                     [PF_OUTPUT] = known.outputs},
+                          .failed = known.failed,
+                          .count = count};
+    size_t culprit = count;
+    pf_status status = batch_get(batch, tables, &culprit, error);
+    if (culprit < count)
+        error_add_note(error, "at row %zu of the batch, counted from 0", culprit);
+    return status;
+}
