@@ -11,6 +11,7 @@
 #include "pfaff/monitor.h"
 #include "pfaff/motion.h"
 #include "pfaff/solver.h"
+#include "pfaff/stability.h"
 #include "pfaff/workspace.h"
 
 #endif
