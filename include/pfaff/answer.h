@@ -17,7 +17,11 @@ typedef enum pf_item_type {
     PF_RECORD = 6
 } pf_item_type;
 
-typedef enum pf_format { PF_TEXT = 0, PF_JSON = 1 } pf_format;
+typedef enum pf_format {
+    PF_TEXT = 0,
+    PF_JSON = 1,
+    PF_SVG = 2 /* a picture; PF_BAD_INPUT for an answer that has none */
+} pf_format;
 
 PF_API void pf_answer_free(pf_answer *answer);
 

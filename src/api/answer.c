@@ -1,5 +1,6 @@
 /* Reading and formatting an answer. A pf_item is a json_t. */
 #include "write/json.h"
+#include "write/picture.h"
 #include "write/show.h"
 
 #include <math.h>
@@ -48,6 +49,8 @@ pf_status pf_answer_format(pf_answer *answer, pf_format format, const char **tex
         answer->render(&answer->text, answer->root);
         show_warnings(&answer->text, member(answer->root, "warnings"));
         blank_control_characters(&answer->text);
+    } else if (format == PF_SVG) {
+        TRY(write_picture(&answer->text, answer->root, error));
     } else {
         return FAIL(error, PF_BAD_INPUT, "there is no format number %d", (int)format);
     }

@@ -77,6 +77,12 @@ typedef struct Body {
     bool in_tree; /* then a Tree accounts for its inertia and weight */
 } Body;
 
+/* A point whose `velocity` the model takes. Only drawn: a constraint's force is shown there, if it acts there. */
+typedef struct Contact {
+    int body;
+    Vec3 point;
+} Contact;
+
 /* Adds effort * d(flow)/d(speed) to the generalised force on each speed: a force and the velocity it acts through. */
 typedef struct Load {
     Expr effort, flow;
@@ -162,6 +168,7 @@ typedef struct Mechanism {
     LIST(Body) bodies;
     LIST(Tree) trees;
     LIST(Shape) shapes;
+    LIST(Contact) contacts;
     Vec3 gravity;
     Expr lagrangian; /* beside that of the bodies */
     Expr dissipation;

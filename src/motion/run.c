@@ -22,10 +22,14 @@ enum { STIFF_VOTES = 15, STIFF_STEPS_LEFT = 1000 };
 enum { STIFF_TRIAL = 400 };
 static const double STIFF_STEP_COST = 0.25;
 
+/* An observer sees the run in at least so many parts, and each of DOP853's long steps in at least so many. */
+enum { PARTS_OF_RUN = 2000, PARTS_OF_STEP = 6 };
+
 typedef struct Run {
     pf_workspace *workspace;
     Engine *engine;
     const pf_simulate_options *options;
+    const Observer *observer;
     Arena *arena;
     RunSummary *summary;
     double start;
@@ -87,17 +91,46 @@ static double next_sample_time(const Run *run)
     return grid_time(run->start, run->samples, run->options->every);
 }
 
+static pf_status visit(Run *run, double time, pf_error *error)
+{
+    Fault fault = engine_visit(run->engine, time);
+    if (fault == FAULT_NEEDS_GENERAL) {
+        TRY(plans_need_general(run->workspace, error));
+        fault = engine_visit(run->engine, time);
+    }
+    return fault ? explain_fault(run->workspace, error) : PF_OK;
+}
+
+static pf_status observe(Run *run, bool is_inside_step, pf_error *error)
+{
+    return run->observer ? run->observer->see(run->observer->context, run->workspace, is_inside_step, error) : PF_OK;
+}
+
+static pf_status observe_step(Run *run, pf_error *error)
+{
+    Engine *engine = run->engine;
+    double start = engine->step_start, length = engine->step_end - start;
+    double parts = fmax(ceil(PARTS_OF_RUN * length / (run->options->to - run->start)),
+                        run->options->step > 0 || run->is_stiff ? 1 : PARTS_OF_STEP);
+    pf_status status = PF_OK;
+    for (int i = 1; i < parts && length > 0 && status == PF_OK; i++) {
+        status = visit(run, start + length * i / parts, error);
+        if (status == PF_OK)
+            status = observe(run, true, error);
+    }
+    engine_return(engine);
+    return status == PF_OK && engine_has_event_due(engine) ? observe(run, false, error) : status;
+}
+
 static pf_status sample_inside_step(Run *run, pf_error *error)
 {
     Engine *engine = run->engine;
     double end = engine->step_end - crossing_instant(engine, engine->step_end);
     pf_status status = PF_OK;
     for (; status == PF_OK && next_sample_time(run) < end; run->samples++) {
-        Fault fault = engine_visit(engine, next_sample_time(run));
-        if (fault == FAULT_NEEDS_GENERAL && (status = plans_need_general(run->workspace, error)) == PF_OK)
-            fault = engine_visit(engine, next_sample_time(run));
+        status = visit(run, next_sample_time(run), error);
         if (status == PF_OK)
-            status = fault ? explain_fault(run->workspace, error) : emit(run, error);
+            status = emit(run, error);
     }
     engine_return(engine);
     return status;
@@ -113,6 +146,7 @@ static pf_status settle(Run *run, pf_error *error)
         TRY(plans_recover(run->workspace, error));
     TRY(explain(run->workspace, fault, error));
     TRY(arena_status(run->arena, error));
+    TRY(observe(run, false, error));
 
     run->is_sampled = false;
     if (run->options->every > 0 && next_sample_time(run) > *engine->time + crossing_instant(engine, *engine->time))
@@ -191,6 +225,8 @@ static pf_status run_to_end(Run *run, pf_error *error)
     TRY(settle(run, error));
     while (*engine->time < options->to && !engine->is_stopped) {
         TRY(take_step(run, error));
+        if (run->observer)
+            TRY(observe_step(run, error));
         if (options->sample && options->every > 0)
             TRY(sample_inside_step(run, error));
         else if (options->sample && engine_has_event_due(engine))
@@ -207,6 +243,12 @@ static pf_status run_to_end(Run *run, pf_error *error)
 pf_status run_motion(pf_workspace *workspace, const pf_simulate_options *options, Arena *arena, RunSummary *summary,
                      pf_error *error)
 {
+    return run_observed(workspace, options, NULL, arena, summary, error);
+}
+
+pf_status run_observed(pf_workspace *workspace, const pf_simulate_options *options, const Observer *observer,
+                       Arena *arena, RunSummary *summary, pf_error *error)
+{
     Engine *engine = &workspace->engine;
     *summary = (RunSummary){.backend = workspace->backend};
     TRY(run_check_options(options, *engine->time, error));
@@ -215,6 +257,7 @@ pf_status run_motion(pf_workspace *workspace, const pf_simulate_options *options
     Run run = {.workspace = workspace,
                .engine = engine,
                .options = options,
+               .observer = observer,
                .arena = arena,
                .summary = summary,
                .start = *engine->time,

@@ -32,4 +32,15 @@ pf_status run_check_options(const pf_simulate_options *options, double start, pf
 pf_status run_motion(pf_workspace *workspace, const pf_simulate_options *options, Arena *arena, RunSummary *summary,
                      pf_error *error);
 
+/* Follows a run closely enough to draw it, whatever its samples are: at the start, after each step, on both sides of
+ * each event, and inside steps. A failure of `see` ends the run. */
+typedef struct Observer {
+    pf_status (*see)(void *context, pf_workspace *workspace, bool is_inside_step, pf_error *error);
+    void *context;
+} Observer;
+
+/* run_motion, with an observer, which may be NULL. */
+pf_status run_observed(pf_workspace *workspace, const pf_simulate_options *options, const Observer *observer,
+                       Arena *arena, RunSummary *summary, pf_error *error);
+
 #endif

@@ -47,6 +47,8 @@ static Value read_velocity(Reader *reader, const Call *call)
     if (index < 0)
         return value_of_scalar(EXPR_ZERO);
     const Body *body = &reader->scope->mechanism->bodies.items[index];
+    if (reader->mechanism) /* a --set has none, and leaves the model as it is */
+        (void)PUSH(reader->arena, reader->mechanism->contacts, (Contact){index, point});
     Value center = value_of_vec3(body->center);
     Value moving = value_rate(reader, &center, call->name->place);
     Vec3 omega = mat3_apply(graph, body->rotation.matrix, body->rotation.spin);
