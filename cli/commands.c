@@ -7,6 +7,7 @@
     X(check_command)                                                                                                   \
     X(eval_command)                                                                                                    \
     X(simulate_command)                                                                                                \
+    X(holonomy_command)                                                                                                \
     /* end of the list */
 
 #define DECLARE(command) extern const Command command;

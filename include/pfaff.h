@@ -6,6 +6,7 @@
 #include "pfaff/batch.h"
 #include "pfaff/error.h"
 #include "pfaff/export.h"
+#include "pfaff/holonomy.h"
 #include "pfaff/model.h"
 #include "pfaff/momentum.h"
 #include "pfaff/monitor.h"
