@@ -1,6 +1,7 @@
 /* The program: finds the command, runs it, prints its answer or its error, and chooses the exit status. */
 #include "help.h"
 #include "model_options.h"
+#include "plot.h"
 #include "progress.h"
 #include "spelling.h"
 
@@ -71,9 +72,13 @@ static pf_status run_command(Session *session, const char *name, char *const *wo
             return USAGE_ERROR(session->error, "a model is needed: pfaff %s %s", name, command->usage);
         TRY(open_model(session));
     }
+    const char *plot_path = NULL;
+    TRY(read_plot_path(session, &plot_path));
     TRY(command->run(session));
     if (!session->answer)
         return PF_OK;
+    if (plot_path)
+        TRY(pf_answer_write(session->answer, PF_SVG, plot_path, session->error));
     return print_answer(session->answer, argument(&session->arguments, "--json") ? PF_JSON : PF_TEXT,
                         session->stdout_taken ? stderr : stdout, session->error);
 }

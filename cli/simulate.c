@@ -1,5 +1,8 @@
 /* pfaff simulate */
+#include "plot.h"
 #include "progress.h"
+
+#include <stdlib.h>
 
 static const Option csv_options[] = {
     {"--output", "FILE.csv", "write t, coordinates, speeds, states and outputs; - is standard output", 'o'},
@@ -21,6 +24,8 @@ static pf_status read_options(Session *session, pf_simulate_options *options)
         return USAGE_ERROR(session->error, "--with adds columns to a CSV; name one with -o FILE.csv");
     if (argument_at(arguments, "--with", 1))
         return USAGE_ERROR(session->error, "give --with once, with commas between the names");
+    if (argument(arguments, "--show") && !argument(arguments, "--plot") && !argument(arguments, "--json"))
+        return USAGE_ERROR(session->error, "--show chooses what is drawn; name a picture with --plot FILE.svg");
     return PF_OK;
 }
 
@@ -30,11 +35,17 @@ static pf_status run(Session *session)
     TRY(read_options(session, &options));
     TRY(pf_start(session->workspace, session->error));
 
+    char *show = NULL;
+    if (argument(&session->arguments, "--plot") || argument(&session->arguments, "--show"))
+        TRY(read_show(session, &show));
+    options.show = show;
+
     Progress progress = progress_begin(session);
     options.progress = progress_report;
     options.context = &progress;
     pf_status status = pf_simulate(session->workspace, &options, &session->answer, session->error);
     progress_end(&progress);
+    free(show);
     return status;
 }
 
@@ -46,6 +57,6 @@ const Command simulate_command = {
                    "A number may be an expression of the model's parameters, such as 2*pi/w.\n"
                    "A run that fails leaves FILE.csv as it was, and keeps its rows in FILE.csv.partial.\n\n"
                    "example: pfaff simulate disc.pf --to 10 --every 0.01 -o disc.csv --with reactions\n",
-    .options = {motion_options, csv_options},
+    .options = {motion_options, csv_options, plot_options, show_options},
     .run = run,
 };

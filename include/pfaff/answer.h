@@ -28,6 +28,9 @@ PF_API void pf_answer_free(pf_answer *answer);
 /* The text belongs to the answer, and lasts until the next call on it. */
 PF_API pf_status pf_answer_format(pf_answer *answer, pf_format format, const char **text, pf_error *error);
 
+/* The same text as a file, written whole or not at all; "-" is standard output. */
+PF_API pf_status pf_answer_write(pf_answer *answer, pf_format format, const char *path, pf_error *error);
+
 /* A failure as an answer, for callers who pass JSON on: "error" has its status, message and place. */
 PF_API pf_status pf_answer_from_error(const pf_error *error, pf_answer **answer);
 

@@ -31,12 +31,14 @@ typedef struct pf_simulate_options {
     void *context;        /* passed to both callbacks */
     const char *csv_with; /* further columns, with commas between: names, or the groups accelerations, reactions,
                              controls, multipliers, inputs and parameters. May be NULL */
+    const char *show; /* the curves that the answer keeps for its picture: "x,y" against time, "y:x" for a path, with
+                         semicolons between plots. "" chooses some; NULL keeps none */
 } pf_simulate_options;
 
 static inline pf_simulate_options pf_simulate_defaults(void)
 {
     pf_simulate_options options = {
-        sizeof(pf_simulate_options), 0, 1e-9, 0, 0, PF_AUTOMATIC, NULL, NULL, NULL, NULL, NULL};
+        sizeof(pf_simulate_options), 0, 1e-9, 0, 0, PF_AUTOMATIC, NULL, NULL, NULL, NULL, NULL, NULL};
     return options;
 }
 

@@ -1,4 +1,5 @@
 /* Reading and formatting an answer. A pf_item is a json_t. */
+#include "base/file.h"
 #include "write/json.h"
 #include "write/picture.h"
 #include "write/show.h"
@@ -57,6 +58,15 @@ pf_status pf_answer_format(pf_answer *answer, pf_format format, const char **tex
     TRY(text_status(&answer->text, error));
     *text = answer->text.bytes ? answer->text.bytes : "";
     return PF_OK;
+}
+
+pf_status pf_answer_write(pf_answer *answer, pf_format format, const char *path, pf_error *error)
+{
+    if (!answer || !path)
+        return FAIL(error, PF_BAD_INPUT, "pf_answer_write needs an answer and a path");
+    const char *text = NULL;
+    TRY(pf_answer_format(answer, format, &text, error));
+    return file_write_whole(path, text, answer->text.length, error);
 }
 
 static void show_failure(Text *text, const json_t *root)

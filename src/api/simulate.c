@@ -1,5 +1,6 @@
 /* The command simulate: a run, its CSV and its summary. */
 #include "api/options.h"
+#include "api/plotting.h"
 #include "api/recording.h"
 #include "api/values.h"
 #include "base/number.h"
@@ -12,6 +13,7 @@
 typedef struct Relay {
     const pf_simulate_options *caller;
     Recording recording;
+    Plotting plotting;
     pf_status status; /* of the recording; the run only knows that a callback stopped it */
     pf_error error;
 } Relay;
@@ -31,6 +33,15 @@ static int relay_progress(void *context, double fraction)
     return relay->caller->progress(relay->caller->context, fraction);
 }
 
+static pf_status run_plotted(pf_workspace *workspace, const pf_simulate_options *options, Plotting *plotting,
+                             Arena *arena, RunSummary *summary, pf_error *error)
+{
+    Observer observer = {plotting_see, plotting};
+    if (options->show)
+        TRY(plotting_begin(plotting, workspace, options->show, false, error));
+    return run_observed(workspace, options, options->show ? &observer : NULL, arena, summary, error);
+}
+
 static pf_status run_recorded(pf_workspace *workspace, Relay *relay, Arena *arena, RunSummary *summary, pf_error *error)
 {
     pf_simulate_options options = *relay->caller;
@@ -38,7 +49,7 @@ static pf_status run_recorded(pf_workspace *workspace, Relay *relay, Arena *aren
     options.sample = relay_sample;
     options.progress = options.progress ? relay_progress : NULL;
     options.context = relay;
-    pf_status status = run_motion(workspace, &options, arena, summary, error);
+    pf_status status = run_plotted(workspace, &options, &relay->plotting, arena, summary, error);
     if (relay->status == PF_OK)
         return status;
     if (error)
@@ -82,7 +93,7 @@ static void put_summary(Branch root, const Mechanism *mechanism, const pf_simula
     put_integer(root, "stiff_steps", summary->stiff_steps);
 }
 
-static pf_status answer_run(pf_workspace *workspace, const Relay *relay, const RunSummary *summary, pf_answer **answer,
+static pf_status answer_run(pf_workspace *workspace, Relay *relay, const RunSummary *summary, pf_answer **answer,
                             pf_error *error)
 {
     Branch root = answer_about(workspace, "simulate", show_simulation, error);
@@ -95,6 +106,8 @@ static pf_status answer_run(pf_workspace *workspace, const Relay *relay, const R
         put_integer(root, "csv_rows", relay->recording.csv.rows - 1);
     }
     put_names(root, workspace);
+    if (relay->caller->show)
+        put_plots(root, &relay->plotting);
     return answer_finish(root, answer);
 }
 
@@ -111,7 +124,7 @@ pf_status pf_simulate(pf_workspace *workspace, const pf_simulate_options *option
     RunSummary summary = {0};
     Relay relay = {.caller = &taken};
     pf_status status = taken.csv_path ? run_recorded(workspace, &relay, &arena, &summary, error)
-                                      : run_motion(workspace, &taken, &arena, &summary, error);
+                                      : run_plotted(workspace, &taken, &relay.plotting, &arena, &summary, error);
     if (status == PF_OK && answer)
         status = answer_run(workspace, &relay, &summary, answer, error);
     /* Last, so that no failure can follow the replacing of an existing file. */
@@ -121,6 +134,7 @@ pf_status pf_simulate(pf_workspace *workspace, const pf_simulate_options *option
         pf_answer_free(*answer);
         *answer = NULL;
     }
+    plotting_free(&relay.plotting);
     recording_free(&relay.recording);
     arena_free(&arena);
     return status;

@@ -1,0 +1,47 @@
+#include "plot.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+const Option plot_options[] = {{"--plot", "FILE.svg", "draw the answer; - is standard output", 0}, {0}};
+const Option show_options[] = {
+    {"--show", "x,y|y:x", "a plot of x and y against time, or of y against x; may be repeated", 0}, {0}};
+
+pf_status read_plot_path(Session *session, const char **path)
+{
+    const char *given = argument(&session->arguments, "--plot"), *other = argument(&session->arguments, "--output");
+    if (!given)
+        return PF_OK;
+    const char *slash = strrchr(given, '/'), *extension = strrchr(slash ? slash : given, '.');
+    if (extension && strcasecmp(extension, ".svg") != 0)
+        return USAGE_ERROR(session->error, "--plot writes SVG, so name a FILE.svg, not '%s'", given);
+    if (other && strcmp(other, given) == 0)
+        return USAGE_ERROR(session->error, "--plot and --output both name '%s'", given);
+    char folder[4096];
+    snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash - given) + 1 : 0, given);
+    if (strcmp(given, "-") != 0 && access(given, W_OK) != 0 && access(folder, W_OK) != 0) {
+        set_error(session->error, PF_CANNOT_WRITE, "cannot write '%s': %s", given, strerror(errno));
+        return PF_CANNOT_WRITE;
+    }
+    return option_output(session, "--plot", path);
+}
+
+pf_status read_show(Session *session, char **show)
+{
+    size_t size = 1, length = 0;
+    const char *value = NULL;
+    for (int i = 0; (value = argument_at(&session->arguments, "--show", i)); i++)
+        size += strlen(value) + 1;
+    *show = calloc(size, 1);
+    if (!*show) {
+        set_error(session->error, PF_NO_MEMORY, "out of memory");
+        return PF_NO_MEMORY;
+    }
+    for (int i = 0; (value = argument_at(&session->arguments, "--show", i)); i++)
+        length += (size_t)snprintf(*show + length, size - length, "%s%s", i ? ";" : "", value);
+    return PF_OK;
+}
