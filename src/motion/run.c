@@ -18,9 +18,9 @@ enum { PLAN_PATIENCE = 24 };
 /* BDF takes over after this many steps at the edge of stability, if at least so many more would follow. */
 enum { STIFF_VOTES = 15, STIFF_STEPS_LEFT = 1000 };
 
-/* A BDF step costs about a quarter of a DOP853 step. Its worth is judged over so many of them. */
+/* A DOP853 step costs about four of BDF, and is tried at that length after so many of them; then after twice as many. */
 enum { STIFF_TRIAL = 400 };
-static const double STIFF_STEP_COST = 0.25;
+static const double EXPLICIT_STEP_COST = 4;
 
 /* An observer sees the run in at least so many parts, and each of DOP853's long steps in at least so many. */
 enum { PARTS_OF_RUN = 2000, PARTS_OF_STEP = 6 };
@@ -39,8 +39,8 @@ typedef struct Run {
 
     Stiff *stiff;
     bool is_stiff;
-    int votes_needed, trial_steps;
-    double trial_start, explicit_step;
+    long next_trial, trial_gap; /* in stiff steps */
+    double trial_step;          /* above 0 while DOP853 is on trial: the step that it must reach */
 } Run;
 
 pf_status run_check_options(const pf_simulate_options *options, double start, pf_error *error)
@@ -166,24 +166,29 @@ static pf_status renew_plan(Run *run, pf_error *error)
     return PF_OK;
 }
 
+static bool has_become_stiff(const Run *run)
+{
+    const Engine *engine = run->engine;
+    if (run->trial_step > 0)
+        return engine->step_length < 0.5 * run->trial_step;
+    return engine->history.stiff_votes >= STIFF_VOTES && stiff_is_built_in() &&
+           run->options->to - *engine->time > STIFF_STEPS_LEFT * engine->history.h &&
+           engine->state_size <= LARGEST_STIFF_STATE;
+}
+
 static pf_status choose_method(Run *run, pf_error *error)
 {
     StepHistory *history = &run->engine->history;
-    double time = *run->engine->time;
-    if (run->options->method == PF_AUTOMATIC && run->is_stiff && ++run->trial_steps > STIFF_TRIAL) {
-        run->is_stiff = time - run->trial_start > STIFF_TRIAL * STIFF_STEP_COST * run->explicit_step;
-        run->votes_needed *= run->is_stiff || run->votes_needed > 1000000 ? 1 : 8;
-        run->trial_steps = 0;
-        run->trial_start = time;
-    } else if (run->options->method == PF_AUTOMATIC && !run->is_stiff && history->stiff_votes >= run->votes_needed &&
-               run->options->to - time > STIFF_STEPS_LEFT * history->h && stiff_is_built_in() &&
-               run->engine->state_size <= LARGEST_STIFF_STATE) {
-        run->is_stiff = true;
-        run->explicit_step = history->h;
-        run->trial_steps = history->stiff_votes = 0;
-        run->trial_start = time;
-        if (run->stiff)
-            stiff_forget(run->stiff);
+    if (run->options->method == PF_AUTOMATIC && !run->is_stiff) {
+        run->is_stiff = has_become_stiff(run);
+        run->trial_step = 0;
+        run->next_trial = run->summary->stiff_steps + run->trial_gap;
+    } else if (run->options->method == PF_AUTOMATIC && run->summary->stiff_steps >= run->next_trial) {
+        run->is_stiff = false;
+        run->trial_gap *= 2;
+        run->trial_step = history->h = EXPLICIT_STEP_COST * run->engine->step_length;
+        history->stiff_votes = 0;
+        stiff_forget(run->stiff);
     }
     return run->is_stiff && !run->stiff ? stiff_new(run->workspace, &run->stiff, error) : PF_OK;
 }
@@ -263,7 +268,7 @@ pf_status run_observed(pf_workspace *workspace, const pf_simulate_options *optio
                .start = *engine->time,
                .patience = PLAN_PATIENCE,
                .is_stiff = options->method == PF_BDF && engine->state_size > 0,
-               .votes_needed = STIFF_VOTES};
+               .trial_gap = STIFF_TRIAL};
     engine->tolerance = options->tolerance;
     engine->counters = (Counters){0};
     engine->drift = engine->snap = 0;

@@ -38,7 +38,8 @@ void fallback_load(Engine *engine)
     General *general = &fallback->general;
     const TermPattern *pattern = &fallback->pattern;
     int n = general->speeds, rows = engine->system->row_count + engine->system->track_row_count;
-    engine_run(engine, KERNEL_TERMS, fallback->terms);
+    if (engine->kernels[KERNEL_TERMS].body)
+        engine_run(engine, KERNEL_TERMS, fallback->terms);
     for (int k = 0; k < pattern->mass_count; k++)
         matrix_row(general->M, n, pattern->mass[k].row)[pattern->mass[k].column] = fallback->terms[k];
     array_copy(general->mass_size, fallback->terms + pattern->mass_count, n);
