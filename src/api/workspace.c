@@ -176,7 +176,8 @@ static pf_status get_settings(pf_workspace *workspace, pf_kind kind, int first, 
 
 static inline Fault find_results(Engine *engine, pf_kind kind, const double **results)
 {
-    if (kind == PF_ACCELERATION && !(engine->knows & KNOWS_SOLUTION)) {
+    /* The rates alone are quicker, but whoever has a requirement will ask for the control next. */
+    if (kind == PF_ACCELERATION && !(engine->knows & KNOWS_SOLUTION) && engine->system->track_row_count == 0) {
         *results = engine->rates + engine->system->position_count;
         return engine_need_rates(engine);
     }

@@ -18,7 +18,8 @@ enum { PLAN_PATIENCE = 24 };
 /* BDF takes over after this many steps at the edge of stability, if at least so many more would follow. */
 enum { STIFF_VOTES = 15, STIFF_STEPS_LEFT = 1000 };
 
-/* A DOP853 step costs about four of BDF, and is tried at that length after so many of them; then after twice as many. */
+/* A DOP853 step costs about four of BDF, and is tried at that length after so many of them; then after twice as many.
+ */
 enum { STIFF_TRIAL = 400 };
 static const double EXPLICIT_STEP_COST = 4;
 

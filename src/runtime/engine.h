@@ -73,6 +73,7 @@ typedef struct StepHistory {
     double no_pose_until, near_pose_until;
 } StepHistory;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one of it, so members stand by subject */
 typedef struct Engine {
     const System *system;
     KernelCall kernels[KERNEL_ROLES];

@@ -46,7 +46,7 @@ static void units_factors_order_and_repeats_leave_the_motion_as_it_was(void **st
     static const double ones[5] = {1, 1, 1, 1, 1};
     double plain[5];
     run_scaled_sleigh(ones, ones, "br", plain);
-    assert_true(fabs(plain[0]) > 0.1 && fabs(plain[2] - 0.3) > 0.1);
+    assert_true(hypot(plain[0], plain[1]) > 0.5);
     for (int i = 0; i < 14; i++) {
         double scales[7] = {1, 1, 1, 1, 1, 1, 1};
         scales[i / 2] = i % 2 ? 1e6 : 1e-6;
@@ -147,8 +147,9 @@ static void stiffness_is_noticed_and_events_are_still_located(void **state)
 {
     (void)state;
     Running run;
-    running_open(&run, FREE_XY "coord z\nkinetic z'^2*1e-9\nconstraint z = 2*y\npotential x^2/2\n"
-                               "dissipation 1e8*(x' - y')^2/2\ninit x = 1, y = 0\nparam n = 0\nwhen x < 0: n = n + 1\n");
+    running_open(&run,
+                 FREE_XY "coord z\nkinetic z'^2*1e-9\nconstraint z = 2*y\npotential x^2/2\n"
+                         "dissipation 1e8*(x' - y')^2/2\ninit x = 1, y = 0\nparam n = 0\nwhen x < 0: n = n + 1\n");
     run.options.tolerance = 1e-9;
     if (!stiff_is_built_in()) {
         assert_run_fails(&run, 1e4, "stiff");

@@ -1,0 +1,108 @@
+/* What a control loop relies on: once started, nothing allocates, whatever happens in the motion. */
+#include "support/running.h"
+
+#include <cmocka.h>
+#include <math.h>
+#include <stdlib.h>
+
+static long allocations;
+
+void *__real_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *old, size_t size);
+void *__wrap_malloc(size_t size);
+void *__wrap_calloc(size_t count, size_t size);
+void *__wrap_realloc(void *old, size_t size);
+
+void *__wrap_malloc(size_t size)
+{
+    allocations++;
+    return __real_malloc(size);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    allocations++;
+    return __real_calloc(count, size);
+}
+
+void *__wrap_realloc(void *old, size_t size)
+{
+    allocations++;
+    return __real_realloc(old, size);
+}
+
+/* A latch at t = 1 shares the speed 3 between the masses 1 and 2; the caller frees it, and brakes x by e' = -e. */
+static void steps_events_and_switching_allocate_nothing(void **state)
+{
+    (void)state;
+    Running run;
+    running_open(&run, "coord x, y\ninput push = 0\nkinetic x'^2/2 + y'^2\nforce y = push*abs(y')\n"
+                       "constraint latch: x' = y'\ntrack brake(kd = 1): x' = 0\ndisable latch\ndisable brake\n"
+                       "when t > 1: enable latch\ninit x' = 3\noutput E = energy()\n");
+    long before = allocations;
+    assert_true(before > 0);
+    for (int i = 0; i < 150; i++) {
+        running_set(&run, "push", 0);
+        assert_int_equal(pf_step(run.workspace, 0.01, NULL), PF_OK);
+    }
+    assert_value(&run, "E", 1.5, 1e-13);
+    assert_true(pf_prepare_would_pay(run.workspace));
+    running_set(&run, "enabled.latch", 0);
+    running_set(&run, "enabled.brake", 1);
+    assert_int_equal(pf_advance(run.workspace, 2.5, 1e-11, NULL), PF_OK);
+    assert_value(&run, "control.x", -exp(-1), 1e-10);
+    running_set(&run, "enabled.latch", 1);
+    assert_value(&run, "y'", (exp(-1) + 2) / 3, 1e-10);
+    running_set(&run, "x'", 2);
+    assert_value(&run, "control.x", -2, 1e-13);
+    assert_int_equal(allocations, before);
+
+    assert_int_equal(pf_prepare(run.workspace, NULL), PF_OK);
+    assert_false(pf_prepare_would_pay(run.workspace));
+    running_close(&run);
+}
+
+/* On a sphere, stated twice, a measured state is off by 1e-6. The reaction is m v^2/r to that accuracy. */
+static void a_noisy_state_is_no_contradiction_between_redundant_rows(void **state)
+{
+    (void)state;
+    Running run;
+    running_open(&run, "coord x, y\nkinetic (x'^2 + y'^2)/2\nlet p = [x, y]\nconstraint norm(p) = 1\n"
+                       "constraint dot(p, p') = 0\ninit x = 0.6, y = 0.8, x' = 0.8\n");
+    running_set(&run, "x", 0.6 + 1e-6);
+    running_set(&run, "y'", -0.6 + 1e-3);
+    assert_value(&run, "reaction.x", -0.6, 2e-3);
+    running_close(&run);
+}
+
+static void settings_follow_until_assigned_and_bad_ones_are_refused(void **state)
+{
+    (void)state;
+    Running run;
+    running_open(&run, "param m = 1, w = 2*m, k = 0\ninput u = w*t\ncoord x\nkinetic x'^2/2\nconstraint x = u\n");
+    assert_false(pf_assign(run.workspace, "k=w+1", NULL) || pf_assign(run.workspace, "m=3*m", NULL) ||
+                 pf_assign(run.workspace, "u=k*max(0,t-1)", NULL) || pf_start(run.workspace, NULL));
+    running_go(&run, 2);
+    assert_value(&run, "x'", 7, 1e-13);
+    assert_int_equal(pf_assign(run.workspace, "u=x'''", NULL), PF_BAD_INPUT);
+    assert_int_equal(pf_set_one(run.workspace, PF_SPEED, 0, NAN, NULL), PF_BAD_INPUT);
+    assert_int_equal(pf_set_one(run.workspace, PF_REACTION, 0, 1, NULL), PF_BAD_INPUT);
+    assert_int_equal(pf_set_one(run.workspace, PF_SPEED, 1, 1, NULL), PF_BAD_INPUT);
+    assert_int_equal(pf_step(run.workspace, -1, NULL), PF_BAD_INPUT);
+    running_set(&run, "u", 4);
+    assert_int_equal(pf_start(run.workspace, NULL), PF_OK);
+    assert_value(&run, "x", 4, 0);
+    assert_value(&run, "x'", 0, 0);
+    running_close(&run);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(steps_events_and_switching_allocate_nothing),
+        cmocka_unit_test(a_noisy_state_is_no_contradiction_between_redundant_rows),
+        cmocka_unit_test(settings_follow_until_assigned_and_bad_ones_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
