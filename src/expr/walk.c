@@ -19,7 +19,9 @@ static Walk *begin_walk(Graph *graph)
     if (walk && (walk->capacity < graph->count || walk->stamp == UINT32_MAX)) {
         size_t capacity = (size_t)graph->capacity;
         free(walk->visited);
-        *walk = (Walk){.visited = calloc(4 * capacity, sizeof *walk->visited)};
+        walk->visited = calloc(4 * capacity, sizeof *walk->visited);
+        walk->stamp = 0;
+        walk->capacity = 0;
         if (walk->visited) {
             walk->capacity = graph->capacity;
             walk->memo = (Expr *)walk->visited + capacity;

@@ -34,7 +34,7 @@ typedef struct Run {
     Arena *arena;
     RunSummary *summary;
     double start;
-    double samples, grid_steps; /* how many of each lie behind */
+    long samples, grid_steps; /* how many of each lie behind */
     bool is_sampled;            /* at the present state */
     long patience, next_plan_at;
 
@@ -66,7 +66,7 @@ pf_status run_check_options(const pf_simulate_options *options, double start, pf
 }
 
 /* start + count * spacing, but 3 / 10 for a spacing of 0.1: the time that was meant. */
-static double grid_time(double start, double count, double spacing)
+static double grid_time(double start, long count, double spacing)
 {
     double per_unit = nearbyint(1 / spacing);
     return start + (1 / per_unit == spacing ? count / per_unit : count * spacing);
