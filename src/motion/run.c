@@ -35,7 +35,7 @@ typedef struct Run {
     RunSummary *summary;
     double start;
     long samples, grid_steps; /* how many of each lie behind */
-    bool is_sampled;            /* at the present state */
+    bool is_sampled;          /* at the present state */
     long patience, next_plan_at;
 
     Stiff *stiff;
