@@ -8,6 +8,8 @@
     X(eval_command)                                                                                                    \
     X(simulate_command)                                                                                                \
     X(holonomy_command)                                                                                                \
+    X(momentum_command)                                                                                                \
+    X(monitor_command)                                                                                                 \
     /* end of the list */
 
 #define DECLARE(command) extern const Command command;

@@ -2,6 +2,7 @@
 
 #include "api/note.h"
 #include "api/values.h"
+#include "base/name_list.h"
 
 #include <string.h>
 
@@ -49,29 +50,13 @@ static pf_status add_named(Recording *recording, const pf_model *model, const ch
     return PF_OK;
 }
 
-/* The comma in a[1,2] is part of the name. */
-static size_t name_length(const char *list)
-{
-    size_t length = 0;
-    for (int depth = 0; list[length] && (list[length] != ',' || depth > 0); length++)
-        depth += (list[length] == '[') - (list[length] == ']');
-    return length;
-}
-
 static pf_status choose_columns(Recording *recording, const pf_model *model, const char *with, pf_error *error)
 {
     static const pf_kind always[] = {PF_TIME, PF_COORDINATE, PF_SPEED, PF_STATE, PF_OUTPUT};
     for (size_t i = 0; i < sizeof always / sizeof *always; i++)
         add_kind(recording, model, always[i]);
-    while (with && *(with += strspn(with, ", "))) {
-        size_t length = name_length(with);
-        while (with[length - 1] == ' ')
-            length--;
-        const char *name = arena_string(&recording->arena, with, length);
-        TRY(arena_status(&recording->arena, error));
+    for (const char *name = NULL; with && (name = name_list_next(&with, &recording->arena));)
         TRY(add_named(recording, model, name, error));
-        with += length;
-    }
     return arena_status(&recording->arena, error);
 }
 
