@@ -1,17 +1,18 @@
 """Whole runs against Simbody, each side at the loosest tolerance that gives the same error."""
 
 import hashlib
+import math
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from harness import models, programs
 from harness.results import Line, faster
-from harness.timing import fastest, race
+from harness.timing import race
 from harness.workers import Array, Worker, primed
 
 TOLERANCES = [10 ** (-half_decades / 2) for half_decades in range(10, 27)]
@@ -54,11 +55,21 @@ class Side:
     def reaches(self, reference: Array, tolerance: float) -> bool:
         return bool(np.abs(self.integrate(tolerance) - reference).max() <= self.run.error)
 
-    def loosest_tolerance(self, reference: Array) -> float | None:
-        """Leaves it loaded. The next tighter one must reach the error too, or this one was only lucky."""
-        for loose, tight in pairwise(TOLERANCES):
-            if all(self.reaches(reference, tolerance) for tolerance in (loose, tight, loose)):
-                return loose
+    def loosest_tolerance(self, reference: Array, most_seconds: float = math.inf) -> float | None:
+        """The next tighter one must reach the error too, or this one was only lucky. Gives up once a run that misses
+        has taken longer than `most_seconds`."""
+        candidate = None
+        for tolerance in TOLERANCES:
+            start = time.perf_counter()
+            if not self.reaches(reference, tolerance):
+                if time.perf_counter() - start > most_seconds:
+                    return None
+                candidate = None
+            elif candidate is None:
+                candidate = tolerance
+            else:
+                self.integrate(candidate)
+                return candidate
         return None
 
 
@@ -76,14 +87,16 @@ def best_simbody(run: Run, start: dict[str, float], reference: Array) -> tuple[s
             return integrator, chosen
 
     programs.say("  looking for Simbody's best integrator and accuracy, once")
-    sides = {integrator: side(integrator) for integrator in INTEGRATORS}
-    tolerances = {integrator: each.loosest_tolerance(reference) for integrator, each in sides.items()}
-    timers = {integrator: sides[integrator].worker.timer() for integrator in sides if tolerances[integrator]}
-    if not timers:
+    best, least_seconds = None, math.inf
+    for integrator in INTEGRATORS:
+        chosen = side(integrator)
+        found = chosen.loosest_tolerance(reference, least_seconds)
+        if found and (seconds := chosen.worker.timer()()) < least_seconds:
+            best, least_seconds = (integrator, found, chosen), seconds
+    if best is None:
         raise RuntimeError(f"wrong answer: no run of Simbody's ends within {run.error:g} of pfaff's")
-    integrator, _ = fastest(race(timers), "")
-    kept.write_text(f"{integrator} {tolerances[integrator]}")
-    return integrator, sides[integrator]
+    kept.write_text(f"{best[0]} {best[1]}")
+    return best[0], best[2]
 
 
 def energy_error(run: Run, start: dict[str, float], side: Side) -> str:
