@@ -23,16 +23,21 @@ typedef enum pf_kind {
     PF_OUTPUT = 11
 } pf_kind;
 
-/* How to read a URDF that stands alone. Start from pf_open_defaults(). */
+/* Gives a descriptor from which to read the file, which the library closes; or -1, with errno set. */
+typedef int (*pf_file_callback)(void *context, const char *path);
+
+/* How to read a model. The base and gravity are for a URDF that stands alone. Start from pf_open_defaults(). */
 typedef struct pf_open_options {
-    size_t size;           /* of this struct as the caller knows it, so that later releases can add members */
-    int free_base;         /* nonzero frees the root link */
-    const double *gravity; /* three numbers; NULL is (0, 0, -9.81) for a fixed base and none for a free one */
+    size_t size;                /* of this struct as the caller knows it, so that later releases can add members */
+    int free_base;              /* nonzero frees the root link */
+    const double *gravity;      /* three numbers; NULL is (0, 0, -9.81) for a fixed base and none for a free one */
+    pf_file_callback open_file; /* opens the model's file, its imports and its tables; NULL uses the file system */
+    void *context;
 } pf_open_options;
 
 static inline pf_open_options pf_open_defaults(void)
 {
-    pf_open_options options = {sizeof(pf_open_options), 0, NULL};
+    pf_open_options options = {sizeof(pf_open_options), 0, NULL, NULL, NULL};
     return options;
 }
 

@@ -42,6 +42,10 @@ PF_API pf_status pf_set_one(pf_workspace *workspace, pf_kind kind, int index, do
 PF_API pf_status pf_get(pf_workspace *workspace, pf_kind kind, double *values, pf_error *error);
 PF_API pf_status pf_get_one(pf_workspace *workspace, pf_kind kind, int index, double *value, pf_error *error);
 
+/* The time derivatives of the coordinates, then the speeds, then the states: a right-hand side for another integrator.
+ */
+PF_API pf_status pf_rates(pf_workspace *workspace, double *rates, pf_error *error);
+
 /* M q'' = F + reaction and A q'' = b, dense and by rows, for pf_count(PF_SPEED) speeds and pf_count(PF_MULTIPLIER)
  * rows. The rows of disabled constraints are zero. Any of the four may be NULL. */
 PF_API pf_status pf_terms(pf_workspace *workspace, double *M, double *F, double *A, double *b, pf_error *error);

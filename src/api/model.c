@@ -35,8 +35,7 @@ static pf_status build(pf_model *model, const char *text, const char *path, cons
                        pf_error *error)
 {
     const Source *source = NULL;
-    TRY(text ? source_from_text(&model->arena, path, text, &source, error)
-             : source_load(&model->arena, path, (Place){0}, &source, error));
+    TRY(source_of_model(&model->arena, path, text, (Opener){options->open_file, options->context}, &source, error));
     TRY(graph_init(&model->graph, error));
     model->mechanism.arena = &model->arena;
     model->mechanism.graph = &model->graph;

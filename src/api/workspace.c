@@ -225,6 +225,16 @@ pf_status pf_get_one(pf_workspace *workspace, pf_kind kind, int index, double *v
     return get_values(workspace, kind, index, 1, value, error);
 }
 
+pf_status pf_rates(pf_workspace *workspace, double *rates, pf_error *error)
+{
+    REQUIRE(error, workspace && rates);
+    Engine *engine = &workspace->engine;
+    TRY(need_prepared(workspace, error));
+    TRY(explain(workspace, engine_need_rates(engine), error));
+    array_copy(rates, engine->rates, engine->state_size);
+    return PF_OK;
+}
+
 pf_status pf_terms(pf_workspace *workspace, double *M, double *F, double *A, double *b, pf_error *error)
 {
     REQUIRE(error, workspace);

@@ -10,6 +10,7 @@ typedef struct Source {
     const char *path;
     const char *text; /* UTF-8, ending in NUL */
     size_t length;
+    const struct Opener *opener; /* of the files that it names; NULL is the file system */
 } Source;
 
 typedef struct Place {

@@ -6,7 +6,6 @@
 #include "read/source.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -101,7 +100,7 @@ static pf_status open_file(CsvReader *reader, const char *path, Place asked_at, 
     records->path = is_input ? "standard input" : arena_string(&reader->arena, path, strlen(path));
     if (!records->path)
         return FAIL_NO_MEMORY(error);
-    records->file = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    records->file = is_input ? STDIN_FILENO : source_open_named(path, asked_at);
     if (records->file < 0)
         return source_unreadable(path, errno, asked_at, error);
     reader->owns_file = !is_input;

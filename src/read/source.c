@@ -58,7 +58,7 @@ static pf_status decode(Arena *arena, const char *path, const char *bytes, size_
     const char *kept_path = arena_string(arena, path, strlen(path));
     if (!source || !text || !kept_path)
         return FAIL_NO_MEMORY(error);
-    *source = (Source){kept_path, text, length};
+    *source = (Source){kept_path, text, length, NULL};
     size_t used = length;
     if (encoding == ENCODING_BYTES)
         memcpy(text, bytes, length);
@@ -72,9 +72,18 @@ static pf_status decode(Arena *arena, const char *path, const char *bytes, size_
     return PF_OK;
 }
 
-pf_status source_load(Arena *arena, const char *path, Place asked_at, const Source **source, pf_error *error)
+static int open_by(const Opener *opener, const char *path)
 {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    return opener && opener->open ? opener->open(opener->context, path) : open(path, O_RDONLY | O_CLOEXEC);
+}
+
+int source_open_named(const char *path, Place asked_at)
+{
+    return open_by(asked_at.source ? asked_at.source->opener : NULL, path);
+}
+
+static pf_status load(Arena *arena, int file, const char *path, Place asked_at, const Source **source, pf_error *error)
+{
     if (file < 0)
         return source_unreadable(path, errno, asked_at, error);
     Text bytes = {0};
@@ -84,6 +93,27 @@ pf_status source_load(Arena *arena, const char *path, Place asked_at, const Sour
         status = decode(arena, path, bytes.bytes ? bytes.bytes : "", bytes.length, asked_at, source, error);
     text_free(&bytes);
     return status;
+}
+
+pf_status source_load(Arena *arena, const char *path, Place asked_at, const Source **source, pf_error *error)
+{
+    return load(arena, source_open_named(path, asked_at), path, asked_at, source, error);
+}
+
+pf_status source_of_model(Arena *arena, const char *path, const char *text, Opener opener, const Source **source,
+                          pf_error *error)
+{
+    Source *own = NEW(arena, Source, 1);
+    Opener *kept = NEW(arena, Opener, 1);
+    if (!own || !kept)
+        return FAIL_NO_MEMORY(error);
+    TRY(text ? source_from_text(arena, path, text, source, error)
+             : load(arena, open_by(&opener, path), path, (Place){0}, source, error));
+    *kept = opener;
+    *own = **source;
+    own->opener = kept;
+    *source = own;
+    return PF_OK;
 }
 
 pf_status source_from_text(Arena *arena, const char *path, const char *text, const Source **source, pf_error *error)
@@ -102,7 +132,7 @@ const Source *source_as_utf8(Arena *arena, const Source *source)
     char *text = NEW(arena, char, 1 + (UTF8_GROWTH * source->length));
     if (!copy || !text)
         return NULL;
-    *copy = (Source){source->path, text, utf8_from_latin1(source->text, source->length, text)};
+    *copy = (Source){source->path, text, utf8_from_latin1(source->text, source->length, text), source->opener};
     return copy;
 }
 

@@ -11,6 +11,19 @@ enum { SOURCE_MAX_MEGABYTES = 64 };
 pf_status source_load(Arena *arena, const char *path, Place asked_at, const Source **source, pf_error *error);
 pf_status source_from_text(Arena *arena, const char *path, const char *text, const Source **source, pf_error *error);
 
+/* The caller's way to open files. */
+typedef struct Opener {
+    int (*open)(void *context, const char *path); /* NULL is the file system */
+    void *context;
+} Opener;
+
+/* From `text`, or from the file when that is NULL. `opener` also serves the files that it names. */
+pf_status source_of_model(Arena *arena, const char *path, const char *text, Opener opener, const Source **source,
+                          pf_error *error);
+
+/* A descriptor for the file named at `asked_at`, which may be no place; or -1, with errno set. */
+int source_open_named(const char *path, Place asked_at);
+
 /* The source itself if it is UTF-8, else a copy that takes its bytes for Latin-1. NULL when the arena fails. */
 const Source *source_as_utf8(Arena *arena, const Source *source);
 

@@ -54,7 +54,7 @@ static pf_status keep_text(Arena *arena, const char *label, const char *text, co
     const char *copy = arena_string(arena, text, strlen(text));
     if (!source || !copy)
         return FAIL_NO_MEMORY(error);
-    *source = (Source){label, copy, strlen(text)};
+    *source = (Source){label, copy, strlen(text), NULL};
     *kept = source;
     return PF_OK;
 }
