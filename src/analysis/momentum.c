@@ -121,14 +121,16 @@ static pf_status build_stack(Stack *stack, const Expr totals[SPATIAL])
     return find_angles(stack);
 }
 
-static pf_status evaluate_stack(Stack *stack, const double *variables)
+/* Positions that were found by a search from `reach` away keep the rounding of that, also where they came to zero. */
+static pf_status evaluate_stack(Stack *stack, const double *variables, double reach)
 {
     const Layout *layout = &stack->workspace->layout;
     for (int i = 0; i < layout->total; i++) {
         int position = i - layout->offset[VAR_POSITION];
-        bool is_angle = position >= 0 && position < layout->count[VAR_POSITION] && stack->is_angle[position];
+        bool is_position = position >= 0 && position < layout->count[VAR_POSITION];
+        double least = !is_position ? 0 : stack->is_angle[position] ? 1 : reach;
         stack->variables[i] =
-            noisy_shifted(noisy_exact(variables[i]), NOISE * larger_of(fabs(variables[i]), is_angle), &stack->draws);
+            noisy_shifted(noisy_exact(variables[i]), NOISE * larger_of(fabs(variables[i]), least), &stack->draws);
     }
     TRY(noisy_evaluate(&stack->workspace->graph, layout, stack->variables, stack->exprs, stack->rows * stack->speeds,
                        stack->values, stack->error));
@@ -216,18 +218,24 @@ static pf_status check_joints_are_free(Stack *stack)
                     : "choose fewer --joints, or ask for --matrices-only");
 }
 
+/* A speed of the base is loose if no row gives it, or if its row holds one that no row gives. */
+static bool is_loose(const Stack *stack, int column)
+{
+    const Echelon *echelon = &stack->echelon;
+    for (int k = 0; k < echelon->rank; k++)
+        for (int j = stack->joints; echelon->pivots[k] == column && j < stack->speeds; j++)
+            if (!echelon->is_pivot[j] && noisy_is_nonzero(echelon_row(echelon, k)[j]))
+                return true;
+    return !echelon->is_pivot[column];
+}
+
 static pf_status check_base_is_determined(const Stack *stack)
 {
     const Echelon *echelon = &stack->echelon;
     Listing loose = {0};
-    for (int j = stack->joints; j < stack->speeds; j++) {
-        if (echelon->is_pivot[j])
-            continue;
-        listing_add(&loose, label_of(stack, j));
-        for (int k = 0; k < echelon->rank; k++)
-            if (noisy_is_nonzero(echelon_row(echelon, k)[j]))
-                listing_add(&loose, label_of(stack, echelon->pivots[k]));
-    }
+    for (int j = stack->joints; j < stack->speeds; j++)
+        if (is_loose(stack, j))
+            listing_add(&loose, label_of(stack, j));
     if (loose.count == 0)
         return PF_OK;
     return FAIL(stack->error, PF_NO_ANSWER,
@@ -258,8 +266,10 @@ static pf_status find_jacobian(Stack *stack, int *rank)
 }
 
 /* A pose where there is no Jacobian tells nothing, and is passed over. */
-static pf_status find_generic_rank(Stack *stack, int *generic_rank)
+static pf_status find_generic_rank(Stack *stack, Momentum *momentum)
 {
+    int *generic_rank = &momentum->generic_rank;
+    momentum->is_isolated = *generic_rank < SPATIAL;
     pf_workspace *workspace = stack->workspace;
     double *variables = NEW(stack->arena, double, workspace->layout.total);
     TRY(arena_status(stack->arena, stack->error));
@@ -268,11 +278,12 @@ static pf_status find_generic_rank(Stack *stack, int *generic_rank)
         int rank = 0;
         array_copy(variables, workspace->engine.variables, workspace->layout.total);
         TRY(move_to_nearby_pose(workspace, REACHES[i], &stack->draws, variables, &arrived, stack->error));
-        pf_status status = arrived ? evaluate_stack(stack, variables) : PF_NO_ANSWER;
+        pf_status status = arrived ? evaluate_stack(stack, variables, REACHES[i]) : PF_NO_ANSWER;
         if (status == PF_OK)
             status = find_jacobian(stack, &rank);
         if (status != PF_OK && status != PF_NO_ANSWER)
             return status;
+        momentum->is_isolated &= status != PF_OK;
         *generic_rank = rank > *generic_rank ? rank : *generic_rank;
     }
     return PF_OK;
@@ -335,7 +346,7 @@ pf_status momentum_analyse(pf_workspace *workspace, const MomentumQuestion *ques
     const Expr totals[SPATIAL] = {P.at[0], P.at[1], P.at[2], L.at[0], L.at[1], L.at[2]};
 
     TRY(build_stack(&stack, totals));
-    TRY(evaluate_stack(&stack, workspace->engine.variables));
+    TRY(evaluate_stack(&stack, workspace->engine.variables, 0));
     TRY(take_matrices(&stack, totals, momentum));
     if (!question->matrices_only)
         TRY(take_jacobian(&stack, momentum));
@@ -344,6 +355,6 @@ pf_status momentum_analyse(pf_workspace *workspace, const MomentumQuestion *ques
         return PF_OK;
     momentum->generic_rank = momentum->jacobian_rank;
     if (momentum->jacobian_rank < stack.joints)
-        TRY(find_generic_rank(&stack, &momentum->generic_rank));
+        TRY(find_generic_rank(&stack, momentum));
     return find_singularity_margin(workspace, question, momentum, error);
 }

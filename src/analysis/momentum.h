@@ -26,6 +26,7 @@ typedef struct Momentum {
     double *jacobian; /* (v, w) for each joint */
     int jacobian_rank;
     int generic_rank; /* the Jacobian's at poses nearby */
+    bool is_isolated; /* no pose nearby had a Jacobian, so generic_rank may be too low */
     double margin;    /* from a dynamic singularity */
     bool doubtful;    /* some rank is too close to call */
 } Momentum;

@@ -136,6 +136,9 @@ static void put_momentum(Branch root, const MomentumQuestion *question, const Mo
     put_integer(ranks, "jacobian", momentum->jacobian_rank);
     put_integer(root, "generic_rank", momentum->generic_rank);
     put_number(root, "singularity_margin", momentum->margin);
+    if (momentum->is_isolated)
+        put_warning(root,
+                    "no pose nearby has a Jacobian to compare with, so this one may be singular despite its margin");
 }
 
 static pf_status fill_answer(Branch root, pf_workspace *workspace, const pf_momentum_options *options, Arena *arena,
