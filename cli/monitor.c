@@ -1,9 +1,11 @@
 /* pfaff monitor */
-#include "command.h"
+#include "plot.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { PLOTTED_POINTS = 2000 };
 
 static const Option watch_options[] = {
     {"--data", "FILE.csv", "the recorded motion: t, coordinates and speeds by name; - is standard input", 0},
@@ -67,7 +69,7 @@ static pf_status watch_log(Session *session, pf_monitor *monitor)
         for (int i = 0; (text = argument_at(&session->arguments, "--tol", i)); i++)
             if (narrowness(text) == level)
                 TRY(set_tolerance(session, monitor, text));
-    int hold = 1, series = 0;
+    int hold = 1, series = argument(&session->arguments, "--plot") ? PLOTTED_POINTS : 0;
     double release = 1;
     TRY(option_integer(session, "--hold", 1, INT_MAX, &hold));
     TRY(option_positive(session, "--release", &release));
@@ -96,6 +98,6 @@ const Command monitor_command = {
     .description = "Watches each position and speed constraint, disabled ones too, and each --constant against its\n"
                    "value in the first row. A size is the largest magnitude in a residual. Violations are exit 0.\n\n"
                    "example: pfaff monitor robot.pf --data log.csv --constant momentum --tol momentum=0.01\n",
-    .options = {watch_options},
+    .options = {watch_options, plot_options},
     .run = run,
 };

@@ -12,14 +12,14 @@
 typedef struct Choice {
     const Mechanism *mechanism;
     Arena *arena;
-    LIST(int) speeds;
+    int *speeds, count;
     bool *is_chosen;
 } Choice;
 
 static void choose(Choice *choice, int speed)
 {
     choice->is_chosen[speed] = true;
-    (void)PUSH(choice->arena, choice->speeds, speed);
+    choice->speeds[choice->count++] = speed;
 }
 
 static pf_status refuse_name(const NameTable *known, const char *what, const char *name, pf_error *error)
@@ -35,7 +35,7 @@ static pf_status choose_named(Choice *choice, const char *name, pf_error *error)
 {
     const Mechanism *mechanism = choice->mechanism;
     NameTable known = {0};
-    int before = choice->speeds.count;
+    int before = choice->count;
     for (int i = 0; i < mechanism->coordinates.count; i++) {
         const Coordinate *coordinate = &mechanism->coordinates.items[i];
         for (int j = coordinate->speed; j < coordinate->speed + coordinate_speed_count(coordinate); j++) {
@@ -46,10 +46,10 @@ static pf_status choose_named(Choice *choice, const char *name, pf_error *error)
             choose(choice, j);
         }
     }
-    for (int i = 0; choice->speeds.count == before && i < mechanism->coordinates.count; i++)
+    for (int i = 0; choice->count == before && i < mechanism->coordinates.count; i++)
         names_put(&known, choice->arena, mechanism->coordinates.items[i].name, i);
     TRY(arena_status(choice->arena, error));
-    return choice->speeds.count > before ? PF_OK : refuse_name(&known, "joint", name, error);
+    return choice->count > before ? PF_OK : refuse_name(&known, "joint", name, error);
 }
 
 static pf_status choose_joints(Choice *choice, const char *list, pf_error *error)
@@ -61,12 +61,12 @@ static pf_status choose_joints(Choice *choice, const char *list, pf_error *error
             for (int k = 0; !coordinate->in_free_base && k < coordinate_speed_count(coordinate); k++)
                 choose(choice, coordinate->speed + k);
         }
-        return arena_status(choice->arena, error);
+        return PF_OK;
     }
     for (const char *name = NULL; (name = name_list_next(&list, choice->arena));)
         TRY(choose_named(choice, name, error));
     TRY(arena_status(choice->arena, error));
-    return choice->speeds.count ? PF_OK : FAIL(error, PF_BAD_INPUT, "the list of joints is empty");
+    return choice->count ? PF_OK : FAIL(error, PF_BAD_INPUT, "the list of joints is empty");
 }
 
 static pf_status find_body(const Mechanism *mechanism, const char *name, Arena *arena, const Body **body,
@@ -88,15 +88,14 @@ static pf_status read_question(const Mechanism *mechanism, const pf_momentum_opt
 {
     if (options->body && options->matrices_only)
         return FAIL(error, PF_BAD_INPUT, "ask for the Jacobian of a body, or for the matrices only, but not both");
-    Choice choice = {mechanism, arena, {0}, NEW(arena, bool, mechanism->speed_count)};
+    Choice choice = {mechanism, arena, NEW(arena, int, mechanism->speed_count), 0, NEW(arena, bool, mechanism->speed_count)};
     TRY(arena_status(arena, error));
     TRY(choose_joints(&choice, options->joints, error));
-    *question = (MomentumQuestion){.joint_count = choice.speeds.count, .matrices_only = options->matrices_only != 0};
+    *question = (MomentumQuestion){.joint_count = choice.count, .matrices_only = options->matrices_only != 0};
     for (int j = 0; j < mechanism->speed_count; j++)
         if (!choice.is_chosen[j])
             choose(&choice, j);
-    TRY(arena_status(arena, error));
-    question->speeds = choice.speeds.items;
+    question->speeds = choice.speeds;
     if (options->body)
         TRY(find_body(mechanism, options->body, arena, &question->body, error));
     if (mechanism->bodies.count == 0)
