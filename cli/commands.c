@@ -7,6 +7,7 @@
     X(check_command)                                                                                                   \
     X(eval_command)                                                                                                    \
     X(simulate_command)                                                                                                \
+    X(sweep_command)                                                                                                   \
     X(holonomy_command)                                                                                                \
     X(momentum_command)                                                                                                \
     X(monitor_command)                                                                                                 \

@@ -13,6 +13,7 @@
 #include "pfaff/motion.h"
 #include "pfaff/solver.h"
 #include "pfaff/stability.h"
+#include "pfaff/sweep.h"
 #include "pfaff/workspace.h"
 
 #endif

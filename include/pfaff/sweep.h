@@ -51,11 +51,12 @@ typedef struct pf_sweep_options {
     pf_run_callback run;
     pf_progress_callback progress;
     void *context; /* passed to both callbacks */
+    int brief;     /* nonzero lists the runs in the answer only when they are few enough to read */
 } pf_sweep_options;
 
 static inline pf_sweep_options pf_sweep_defaults(void)
 {
-    pf_sweep_options options = {sizeof(pf_sweep_options), NULL, 0, NULL, 1, 0, 0, 0, NULL, 0, NULL, NULL, NULL};
+    pf_sweep_options options = {sizeof(pf_sweep_options), NULL, 0, NULL, 1, 0, 0, 0, NULL, 0, NULL, NULL, NULL, 0};
     return options;
 }
 

@@ -95,7 +95,6 @@ static void put_parts(Branch root, const Mechanism *mechanism)
 /* A model without a motion is still worth describing: that is when people run check. */
 static void put_solvable(Branch root, pf_workspace *workspace, Arena *arena, pf_error *error)
 {
-    static const char prefix[] = "error: ";
     double *accelerations = NEW(arena, double, pf_count(workspace->model, PF_ACCELERATION));
     if (!answer_is_sound(root) || !answer_require(root, arena_status(arena, error)))
         return;
@@ -103,7 +102,7 @@ static void put_solvable(Branch root, pf_workspace *workspace, Arena *arena, pf_
     pf_status status = get_finite(workspace, PF_ACCELERATION, accelerations, &why);
     put_boolean(root, "solvable", status == PF_OK);
     if (status == PF_NO_ANSWER) {
-        put_string(root, "reason", why.message + (strncmp(why.message, prefix, strlen(prefix)) ? 0 : strlen(prefix)));
+        put_string(root, "reason", error_reason(&why));
     } else if (status != PF_OK) {
         if (error)
             *error = why;

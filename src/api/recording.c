@@ -50,7 +50,7 @@ static pf_status add_named(Recording *recording, const pf_model *model, const ch
     return PF_OK;
 }
 
-static pf_status choose_columns(Recording *recording, const pf_model *model, const char *with, pf_error *error)
+pf_status recording_choose_columns(Recording *recording, const pf_model *model, const char *with, pf_error *error)
 {
     static const pf_kind always[] = {PF_TIME, PF_COORDINATE, PF_SPEED, PF_STATE, PF_OUTPUT};
     for (size_t i = 0; i < sizeof always / sizeof *always; i++)
@@ -63,7 +63,7 @@ static pf_status choose_columns(Recording *recording, const pf_model *model, con
 pf_status recording_begin(Recording *recording, const pf_model *model, const char *path, const char *with,
                           pf_error *error)
 {
-    TRY(choose_columns(recording, model, with, error));
+    TRY(recording_choose_columns(recording, model, with, error));
     TRY(file_create(path, &recording->csv.file, error));
     for (int i = 0; i < recording->columns.count; i++) {
         Column column = recording->columns.items[i];

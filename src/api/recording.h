@@ -21,6 +21,9 @@ typedef struct Recording {
 } Recording;
 
 /* The columns are t, coordinates, speeds, states, outputs and then `with`: see pf_simulate_options.csv_with. */
+pf_status recording_choose_columns(Recording *recording, const pf_model *model, const char *with, pf_error *error);
+
+/* Chooses them, opens the file and writes the header. */
 pf_status recording_begin(Recording *recording, const pf_model *model, const char *path, const char *with,
                           pf_error *error);
 pf_status recording_add(Recording *recording, pf_workspace *workspace, pf_error *error);

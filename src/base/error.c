@@ -116,6 +116,12 @@ void error_set(pf_error *error, pf_status status, Place place, const char *forma
         append_caret(error, line_start, at, place.length);
 }
 
+const char *error_reason(const pf_error *error)
+{
+    static const char prefix[] = "error: ";
+    return error->message + (strncmp(error->message, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0);
+}
+
 void error_set_line(pf_error *error, const char *path, int line, int column, const char *format, ...)
 {
     if (!error)

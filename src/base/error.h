@@ -41,6 +41,9 @@ void error_set_line(pf_error *error, const char *path, int line, int column, con
 
 int place_line(Place place);
 
+/* The message without its "error: ", if it has no place before that. */
+const char *error_reason(const pf_error *error);
+
 /* Lists names in a message, as 'a', 'b' and 'c', without allocating. Start from {0}. A repeat is left out. */
 typedef struct Listing {
     char text[3072];

@@ -148,6 +148,25 @@ pf_status file_create(const char *path, OutputFile **file, pf_error *error)
     return PF_OK;
 }
 
+bool file_is_direct(const char *path)
+{
+    char target[PATH_MAX];
+    struct stat existing;
+    (void)snprintf(target, sizeof target, "%s", path);
+    return follow_links(target) == 0 &&
+           (descriptor_named(target) >= 0 || (stat(target, &existing) == 0 && !S_ISREG(existing.st_mode)));
+}
+
+pf_status file_take_partial_name(OutputFile *file, pf_error *error)
+{
+    if (!file->temporary[0])
+        return PF_OK;
+    if (rename(file->temporary, file->partial) != 0)
+        return cannot_write(file->partial, errno, error);
+    memcpy(file->temporary, file->partial, sizeof file->temporary);
+    return PF_OK;
+}
+
 static void write_through(OutputFile *file, const char *bytes, size_t length)
 {
     for (size_t done = 0; done < length && !file->failure;) {

@@ -4,11 +4,20 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
+
 typedef struct OutputFile OutputFile;
 
 /* Finds a path that cannot be written now, before the work is done. Symbolic links are followed, and an existing
  * file keeps its mode. What cannot be replaced is written directly: a device, a pipe, or "-" for standard output. */
 pf_status file_create(const char *path, OutputFile **file, pf_error *error);
+
+/* Whether file_create would write this path directly, having no file to put in its place. */
+bool file_is_direct(const char *path);
+
+/* Moves the temporary to PATH.partial at once, so that a kill leaves no other name behind. The caller must know that
+ * nobody else is writing PATH. */
+pf_status file_take_partial_name(OutputFile *file, pf_error *error);
 
 /* Buffered. A file that is kept after a failure ends where one of these calls ended, so pass whole records. */
 pf_status file_write(OutputFile *file, const void *bytes, size_t length, pf_error *error);

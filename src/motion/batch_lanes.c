@@ -138,8 +138,7 @@ static unsigned solve(Lanes *lanes, const BatchTables *tables, const size_t rows
     unsigned unsuited = 0;
     for (int lane = 0; lane < KERNEL_LANES; lane++) {
         double mismatch = role == PLAN_RATES ? 0 : results[end + 1][lane];
-        bool suits = results[end][lane] <= original->plans[0].comfortable_condition && mismatch <= PLAN_WORST_MISMATCH;
-        unsuited |= (unsigned)!suits << lane;
+        unsuited |= (unsigned)!plan_is_comfortable(&original->plans[0], results[end][lane], mismatch) << lane;
     }
     return unsuited;
 }

@@ -5,7 +5,7 @@
 #include "motion/workspace.h"
 
 /* One number for each lane. */
-typedef double Quad __attribute__((vector_size(KERNEL_LANES * sizeof(double)), aligned(32), may_alias));
+typedef double Quad __attribute__((vector_size(KERNEL_LANES * sizeof(double)), aligned(32)));
 
 /* For a loop over quads: it is compiled for AVX too, and the processor chooses. Both give the same bits. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
@@ -55,6 +55,13 @@ static inline void lane_put(Quad *quads, int lane, const double *values, int cou
     double *column = (double *)quads + lane;
     for (int i = 0; i < count; i++)
         column[i * KERNEL_LANES] = values[i];
+}
+
+static inline void lanes_gather(Quad *quads, const double *const rows[KERNEL_LANES], int count)
+{
+    const double *a = rows[0], *b = rows[1], *c = rows[2], *d = rows[3];
+    for (int i = 0; i < count; i++)
+        quads[i] = (Quad){a[i], b[i], c[i], d[i]};
 }
 
 static inline void lane_get(const Quad *quads, int lane, double *values, int count)

@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "motion/explain.h"
 #include "motion/plans.h"
-#include "motion/stiff.h"
+#include "motion/run_steps.h"
 #include "runtime/crossing.h"
 #include "runtime/events.h"
 #include "runtime/step.h"
@@ -25,24 +25,6 @@ static const double EXPLICIT_STEP_COST = 4;
 
 /* An observer sees the run in at least so many parts, and each of DOP853's long steps in at least so many. */
 enum { PARTS_OF_RUN = 2000, PARTS_OF_STEP = 6 };
-
-typedef struct Run {
-    pf_workspace *workspace;
-    Engine *engine;
-    const pf_simulate_options *options;
-    const Observer *observer;
-    Arena *arena;
-    RunSummary *summary;
-    double start;
-    long samples, grid_steps; /* how many of each lie behind */
-    bool is_sampled;          /* at the present state */
-    long patience, next_plan_at;
-
-    Stiff *stiff;
-    bool is_stiff;
-    long next_trial, trial_gap; /* in stiff steps */
-    double trial_step;          /* above 0 while DOP853 is on trial: the step that it must reach */
-} Run;
 
 pf_status run_check_options(const pf_simulate_options *options, double start, pf_error *error)
 {
@@ -194,94 +176,103 @@ static pf_status choose_method(Run *run, pf_error *error)
     return run->is_stiff && !run->stiff ? stiff_new(run->workspace, &run->stiff, error) : PF_OK;
 }
 
-static pf_status try_step(Run *run, Fault *fault, pf_error *error)
+pf_status run_plan_step(Run *run, pf_error *error)
+{
+    TRY(renew_plan(run, error));
+    return choose_method(run, error);
+}
+
+double run_step_goal(const Run *run)
 {
     const pf_simulate_options *options = run->options;
-    if (options->step > 0) {
-        double next = grid_time(run->start, run->grid_steps + 1, options->step);
-        next = next < options->to - 1e-9 * options->step ? next : options->to;
-        *fault = engine_fixed_step(run->engine, next);
-        run->grid_steps += *run->engine->time >= next;
+    if (!(options->step > 0))
+        return options->to;
+    double next = grid_time(run->start, run->grid_steps + 1, options->step);
+    return next < options->to - 1e-9 * options->step ? next : options->to;
+}
+
+static pf_status try_step(Run *run, Fault *fault, pf_error *error)
+{
+    double goal = run_step_goal(run);
+    if (run->options->step > 0) {
+        *fault = engine_fixed_step(run->engine, goal);
     } else if (run->is_stiff) {
-        TRY(stiff_step(run->stiff, options->to, fault, error));
+        TRY(stiff_step(run->stiff, goal, fault, error));
         run->summary->stiff_steps += !*fault;
     } else {
-        *fault = engine_adaptive_step(run->engine, options->to);
+        *fault = engine_adaptive_step(run->engine, goal);
     }
     return PF_OK;
 }
 
-static pf_status take_step(Run *run, pf_error *error)
-{
-    TRY(renew_plan(run, error));
-    TRY(choose_method(run, error));
-    Fault fault = FAULT_NONE;
-    for (;;) {
-        TRY(try_step(run, &fault, error));
-        if (fault != FAULT_NEEDS_GENERAL)
-            return explain(run->workspace, fault, error);
-        TRY(plans_recover(run->workspace, error));
-    }
-}
-
-static pf_status run_to_end(Run *run, pf_error *error)
+pf_status run_follow_step(Run *run, Fault fault, pf_error *error)
 {
     const pf_simulate_options *options = run->options;
     Engine *engine = run->engine;
-    TRY(settle(run, error));
-    while (*engine->time < options->to && !engine->is_stopped) {
-        TRY(take_step(run, error));
-        if (run->observer)
-            TRY(observe_step(run, error));
-        if (options->sample && options->every > 0)
-            TRY(sample_inside_step(run, error));
-        else if (options->sample && engine_has_event_due(engine))
-            TRY(emit(run, error));
-        TRY(settle(run, error));
-        double done = (*engine->time - run->start) / (options->to - run->start);
-        if (options->progress && options->progress(options->context, done))
-            return FAIL(error, PF_INTERRUPTED, "the run was stopped at t = %s", number_rounded(*engine->time, 9).text);
+    while (fault == FAULT_NEEDS_GENERAL) {
+        TRY(plans_recover(run->workspace, error));
+        TRY(try_step(run, &fault, error));
     }
-    TRY(workspace_prepare(run->workspace, error));
-    return run->is_sampled ? PF_OK : emit(run, error);
+    TRY(explain(run->workspace, fault, error));
+    run->grid_steps += *engine->time >= run_step_goal(run);
+    if (run->observer)
+        TRY(observe_step(run, error));
+    if (options->sample && options->every > 0)
+        TRY(sample_inside_step(run, error));
+    else if (options->sample && engine_has_event_due(engine))
+        TRY(emit(run, error));
+    TRY(settle(run, error));
+    if (options->progress &&
+        options->progress(options->context, (*engine->time - run->start) / (options->to - run->start)))
+        return FAIL(error, PF_INTERRUPTED, "the run was stopped at t = %s", number_rounded(*engine->time, 9).text);
+    return PF_OK;
 }
 
-pf_status run_motion(pf_workspace *workspace, const pf_simulate_options *options, Arena *arena, RunSummary *summary,
-                     pf_error *error)
+pf_status run_take_step(Run *run, pf_error *error)
 {
-    return run_observed(workspace, options, NULL, arena, summary, error);
+    Fault fault = FAULT_NONE;
+    TRY(try_step(run, &fault, error));
+    return run_follow_step(run, fault, error);
 }
 
-pf_status run_observed(pf_workspace *workspace, const pf_simulate_options *options, const Observer *observer,
-                       Arena *arena, RunSummary *summary, pf_error *error)
+pf_status run_begin(Run *run, pf_workspace *workspace, const pf_simulate_options *options, const Observer *observer,
+                    Arena *arena, RunSummary *summary, pf_error *error)
 {
     Engine *engine = &workspace->engine;
     *summary = (RunSummary){.backend = workspace->backend};
+    *run = (Run){.workspace = workspace,
+                 .engine = engine,
+                 .options = options,
+                 .observer = observer,
+                 .arena = arena,
+                 .summary = summary,
+                 .start = *engine->time,
+                 .patience = PLAN_PATIENCE,
+                 .is_stiff = options->method == PF_BDF && engine->state_size > 0,
+                 .trial_gap = STIFF_TRIAL};
     TRY(run_check_options(options, *engine->time, error));
     if (!workspace->is_prepared)
         TRY(workspace_prepare(workspace, error));
-    Run run = {.workspace = workspace,
-               .engine = engine,
-               .options = options,
-               .observer = observer,
-               .arena = arena,
-               .summary = summary,
-               .start = *engine->time,
-               .patience = PLAN_PATIENCE,
-               .is_stiff = options->method == PF_BDF && engine->state_size > 0,
-               .trial_gap = STIFF_TRIAL};
     engine->tolerance = options->tolerance;
     engine->counters = (Counters){0};
     engine->drift = engine->snap = 0;
     engine->is_stopped = false;
     engine->on_event = record_event;
-    engine->event_context = &run;
+    engine->event_context = run;
+    return settle(run, error);
+}
 
-    pf_status status = run_to_end(&run, error);
-
+pf_status run_end(Run *run, pf_status status, pf_error *error)
+{
+    Engine *engine = run->engine;
+    RunSummary *summary = run->summary;
+    if (status == PF_OK)
+        status = workspace_prepare(run->workspace, error);
+    if (status == PF_OK && !run->is_sampled)
+        status = emit(run, error);
     engine->on_event = NULL;
     engine->event_context = NULL;
-    stiff_free(run.stiff);
+    stiff_free(run->stiff);
     summary->drift = engine->drift;
     summary->evaluations = engine->counters.evaluations;
     summary->steps = engine->counters.steps;
@@ -294,4 +285,23 @@ pf_status run_observed(pf_workspace *workspace, const pf_simulate_options *optio
     summary->snap = engine->snap;
     summary->snapped_row = engine->snapped_row;
     return status;
+}
+
+pf_status run_motion(pf_workspace *workspace, const pf_simulate_options *options, Arena *arena, RunSummary *summary,
+                     pf_error *error)
+{
+    return run_observed(workspace, options, NULL, arena, summary, error);
+}
+
+pf_status run_observed(pf_workspace *workspace, const pf_simulate_options *options, const Observer *observer,
+                       Arena *arena, RunSummary *summary, pf_error *error)
+{
+    Run run;
+    pf_status status = run_begin(&run, workspace, options, observer, arena, summary, error);
+    while (status == PF_OK && !run_is_over(&run)) {
+        status = run_plan_step(&run, error);
+        if (status == PF_OK)
+            status = run_take_step(&run, error);
+    }
+    return run_end(&run, status, error);
 }

@@ -1,4 +1,6 @@
 /* The adaptive step: DOP853 with error control, passage through singular poses, and a watch for stiffness. */
+#include "runtime/adaptive.h"
+
 #include "runtime/arrays.h"
 #include "runtime/pose.h"
 #include "runtime/scales.h"
@@ -94,27 +96,32 @@ static bool projection_was_small(const Engine *engine, const double *before)
     return true;
 }
 
-/* An error above 1 rejects the step. */
-static Fault attempt(Engine *engine, double end, bool is_over_pose, double *error)
+Fault adaptive_try(Engine *engine, Attempt *attempt)
 {
-    int rank = engine_rank(engine);
-    double *unprojected = engine->visit_rates;
-    PASS_ON(run_stages(engine, end, error));
-    double least_tolerance = is_over_pose ? TOLERANCE_OVER_POSE : engine->is_near_pose ? TOLERANCE_NEAR_POSE : 0;
-    if (!(*error <= larger_of(1, least_tolerance / engine->tolerance)))
+    PASS_ON(run_stages(engine, attempt->end, &attempt->error));
+    double least_tolerance = attempt->is_over_pose  ? TOLERANCE_OVER_POSE
+                             : engine->is_near_pose ? TOLERANCE_NEAR_POSE
+                                                    : 0;
+    if (!(attempt->error <= larger_of(1, least_tolerance / engine->tolerance)))
         return FAULT_NONE;
-    if (*error > 1)
-        *error = STEADY_ERROR;
-    array_copy(unprojected, engine->state, engine->state_size);
+    if (attempt->error > 1)
+        attempt->error = STEADY_ERROR;
+    array_copy(engine->visit_rates, engine->state, engine->state_size);
     PASS_ON(step_land(engine));
     PASS_ON(engine_need_rates(engine));
+    return adaptive_accept(engine, attempt);
+}
+
+Fault adaptive_accept(Engine *engine, Attempt *attempt)
+{
+    const double *unprojected = engine->visit_rates;
     vote_on_stiffness(engine);
-    if (engine_rank(engine) > rank) {
+    if (engine_rank(engine) > attempt->rank) {
         PASS_ON(step_land(engine));
         PASS_ON(engine_need_rates(engine));
     }
     if (engine->system->row_count && !engine->is_near_pose && !projection_was_small(engine, unprojected)) {
-        *error = INFINITY;
+        attempt->error = INFINITY;
         return FAULT_NONE;
     }
     array_copy(engine->stepper.rates[DOP853_END], engine->rates, engine->state_size);
@@ -141,38 +148,65 @@ static void note_success(Engine *engine, double error, bool is_full_length, bool
     scales_update(engine);
 }
 
-Fault engine_adaptive_step(Engine *engine, double to)
+static void aim_attempt(Engine *engine, Attempt *attempt)
 {
-    StepHistory *history = &engine->history;
-    double latest = to, start = *engine->time;
-    PASS_ON(step_open(engine, to, &latest));
+    double start = engine->step_start, h = engine->history.h;
+    attempt->is_over_pose = pose_fit_step(engine, &h);
+    attempt->end = start + 1.01 * h < attempt->latest ? start + h : attempt->latest;
+    attempt->is_over_pose &= attempt->end - start > 0.95 * h;
+    attempt->is_full_length = h == engine->history.h && attempt->end != attempt->latest;
+    attempt->rank = engine_rank(engine);
+    attempt->error = INFINITY;
+    engine->has_interpolant = false;
+}
+
+Fault adaptive_open(Engine *engine, double to, Attempt *attempt)
+{
+    *attempt = (Attempt){.to = to};
+    PASS_ON(step_open(engine, to, &attempt->latest));
     engine->is_fixed_step = false;
     engine->path = (Path){step_interpolate, engine};
-    if (history->h == 0)
-        history->h = first_step(engine, to - start);
+    if (engine->history.h == 0)
+        engine->history.h = first_step(engine, to - engine->step_start);
+    aim_attempt(engine, attempt);
+    return FAULT_NONE;
+}
 
-    for (bool was_rejected = false;; was_rejected = true) {
-        double h = history->h, error = INFINITY;
-        bool is_over_pose = pose_fit_step(engine, &h);
-        double end = start + 1.01 * h < latest ? start + h : latest;
-        is_over_pose &= end - start > 0.95 * h;
-        engine->has_interpolant = false;
-        Fault fault = attempt(engine, end, is_over_pose, &error);
-        if (!fault && error <= 1) {
-            note_success(engine, error, h == history->h && end != latest, was_rejected);
-            engine->counters.singular_poses += is_over_pose;
-            return step_has_stalled(engine, to) ? step_give_up(engine, FAULT_STALL) : FAULT_NONE;
-        }
-        step_undo(engine);
-        engine->counters.rejected_steps++;
-        history->suspects_pose = true;
-        history->h = (end - start) * (fault ? 0.3 : dop853_step_factor(error));
-        double scale = larger_of(fabs(start), history->largest_h > 0 ? history->largest_h : 1e-6 * (to - start));
-        if (fault == FAULT_NEEDS_GENERAL || (fault && history->h <= FAULT_RESOLUTION * scale)) {
-            history->h = end - start;
+bool adaptive_conclude(Engine *engine, Attempt *attempt, Fault *fault)
+{
+    StepHistory *history = &engine->history;
+    double start = engine->step_start, end = attempt->end, to = attempt->to;
+    if (!*fault && attempt->error <= 1) {
+        note_success(engine, attempt->error, attempt->is_full_length, attempt->was_rejected);
+        engine->counters.singular_poses += attempt->is_over_pose;
+        if (step_has_stalled(engine, to))
+            *fault = step_give_up(engine, FAULT_STALL);
+        return true;
+    }
+    step_undo(engine);
+    engine->counters.rejected_steps++;
+    history->suspects_pose = attempt->was_rejected = true;
+    history->h = (end - start) * (*fault ? 0.3 : dop853_step_factor(attempt->error));
+    double scale = larger_of(fabs(start), history->largest_h > 0 ? history->largest_h : 1e-6 * (to - start));
+    if (*fault == FAULT_NEEDS_GENERAL || (*fault && history->h <= FAULT_RESOLUTION * scale)) {
+        history->h = end - start;
+        return true;
+    }
+    if (history->h <= 8 * DBL_EPSILON * larger_of(fabs(start), 1e-9 * scale)) {
+        *fault = step_give_up(engine, FAULT_STEP_TOO_SMALL);
+        return true;
+    }
+    aim_attempt(engine, attempt);
+    return false;
+}
+
+Fault engine_adaptive_step(Engine *engine, double to)
+{
+    Attempt attempt;
+    PASS_ON(adaptive_open(engine, to, &attempt));
+    for (;;) {
+        Fault fault = adaptive_try(engine, &attempt);
+        if (adaptive_conclude(engine, &attempt, &fault))
             return fault;
-        }
-        if (history->h <= 8 * DBL_EPSILON * larger_of(fabs(start), 1e-9 * scale))
-            return step_give_up(engine, FAULT_STEP_TOO_SMALL);
     }
 }

@@ -23,6 +23,12 @@ typedef struct Plan {
 /* The same for the mismatch of the rows that it dropped; the general solve then judges them. */
 #define PLAN_WORST_MISMATCH 1e-9
 
+/* Whether a plan may answer at a state outside a step. */
+static inline bool plan_is_comfortable(const Plan *plan, double condition, double mismatch)
+{
+    return condition <= plan->comfortable_condition && mismatch <= PLAN_WORST_MISMATCH;
+}
+
 /* What is up to date for the present variables. */
 enum {
     KNOWS_PARAMETERS = 1,
@@ -127,6 +133,7 @@ typedef struct Engine {
     void *event_context;
 
     Counters counters;
+    bool ignores_drift; /* nobody will read it */
     double drift;
     double snap; /* the largest position residual that an event closed at once, beyond the tolerance */
     int snapped_row;

@@ -40,6 +40,11 @@ static double apply(Engine *engine, RowLevel level, const double *correction)
     return largest;
 }
 
+bool engine_apply_correction(Engine *engine, RowLevel level, const double *correction)
+{
+    return apply(engine, level, correction) <= CONVERGED;
+}
+
 static bool has_rows(const Engine *engine, RowLevel level)
 {
     for (int i = 0; i < engine->system->row_count; i++)
@@ -159,7 +164,7 @@ static Fault project_level(Engine *engine, RowLevel level, bool is_impact)
             PASS_ON(general_correction(engine, level, is_impact, false));
             correction = engine->fallback->x;
         }
-        if (apply(engine, level, correction) <= CONVERGED)
+        if (engine_apply_correction(engine, level, correction))
             return is_impact ? check_left_out_rows(engine, level) : FAULT_NONE;
     }
     return fail_to_converge(engine, level);
@@ -235,7 +240,7 @@ Fault engine_impact(Engine *engine)
 
 void engine_measure_drift(Engine *engine)
 {
-    int rows = engine->system->row_count;
+    int rows = engine->ignores_drift ? 0 : engine->system->row_count;
     if (rows)
         engine_run(engine, KERNEL_RESIDUALS, engine->results);
     for (int i = 0; i < rows; i++)

@@ -12,6 +12,9 @@ Fault engine_project(Engine *engine);
  * those marks and factors. */
 Fault engine_impact(Engine *engine);
 
+/* Takes one Newton step of a projection, and is true if it was the last one needed. */
+bool engine_apply_correction(Engine *engine, RowLevel level, const double *correction);
+
 /* Adds the present residuals to engine->drift. */
 void engine_measure_drift(Engine *engine);
 

@@ -53,7 +53,7 @@ static inline bool passes(const Engine *engine, const Plan *plan, double conditi
 {
     if (engine->holds_rank)
         return condition <= PLAN_WORST_CONDITION;
-    return condition <= plan->comfortable_condition && mismatch <= PLAN_WORST_MISMATCH;
+    return plan_is_comfortable(plan, condition, mismatch);
 }
 
 static bool plan_gives_solution(Engine *engine, Plan *plan)

@@ -1,0 +1,107 @@
+#include "variations.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char FORMS[] = "P=A:B:N, P=X,Y,..., P=uniform(A,B) or P=normal(MEAN,DEVIATION)";
+
+static pf_status no_memory(Session *session)
+{
+    set_error(session->error, PF_NO_MEMORY, "out of memory");
+    return PF_NO_MEMORY;
+}
+
+static char *trim(char *text)
+{
+    text += strspn(text, " ");
+    for (size_t length = strlen(text); length > 0 && text[length - 1] == ' ';)
+        text[--length] = '\0';
+    return text;
+}
+
+/* The first `separator` outside brackets, or the end. */
+static char *find_outside(char *text, char separator)
+{
+    for (int depth = 0; *text && (*text != separator || depth > 0); text++)
+        depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
+    return text;
+}
+
+static pf_status read_numbers(Session *session, char *text, char separator, double *numbers, int *count)
+{
+    for (bool is_last = false; !is_last; ++*count) {
+        char *end = find_outside(text, separator);
+        is_last = *end == '\0';
+        *end = '\0';
+        TRY(option_calculate(session, "--vary", text, &numbers[*count]));
+        text = end + 1;
+    }
+    return PF_OK;
+}
+
+/* What stands between the brackets of `function(...)`, or NULL. */
+static char *arguments_of(char *text, const char *function)
+{
+    size_t length = strlen(function);
+    if (strncmp(text, function, length) != 0 || text[length] != '(' || text[strlen(text) - 1] != ')')
+        return NULL;
+    text[strlen(text) - 1] = '\0';
+    return text + length + 1;
+}
+
+/* `text` is a copy of `given` to cut up. `numbers` has room for all that it could hold, and for three. */
+static pf_status read_variation(Session *session, const char *given, char *text, double *numbers,
+                                pf_variation *variation)
+{
+    char *equals = strchr(text, '=');
+    if (!equals || equals == text || !equals[1])
+        return USAGE_ERROR(session->error, "--vary takes %s, not '%s'", FORMS, given);
+    *equals = '\0';
+    char *right = trim(equals + 1), *inside = NULL;
+    pf_spread spread = *find_outside(right, ':') ? PF_EVEN : PF_LISTED;
+    if (spread == PF_LISTED && (inside = arguments_of(right, "uniform")))
+        spread = PF_UNIFORM;
+    else if (spread == PF_LISTED && (inside = arguments_of(right, "normal")))
+        spread = PF_NORMAL;
+
+    int count = 0;
+    TRY(read_numbers(session, inside ? inside : right, spread == PF_EVEN ? ':' : ',', numbers, &count));
+    if (spread != PF_LISTED && count != (spread == PF_EVEN ? 3 : 2))
+        return USAGE_ERROR(session->error, "--vary takes %s, not '%s'", FORMS, given);
+    if (spread == PF_EVEN && !(numbers[2] >= 1 && numbers[2] <= INT_MAX && numbers[2] == floor(numbers[2])))
+        return USAGE_ERROR(session->error,
+                           "in --vary %s the last number counts the values: a whole number from 1 to %d", given,
+                           INT_MAX);
+    *variation = (pf_variation){trim(text), spread,     spread == PF_EVEN ? (int)numbers[2] : count,
+                                numbers[0], numbers[1], numbers};
+    return PF_OK;
+}
+
+pf_status read_variations(Session *session, Variations *variations)
+{
+    size_t most = (size_t)session->arguments.count + 1;
+    variations->items = calloc(most, sizeof *variations->items);
+    variations->storage = calloc(most, sizeof *variations->storage);
+    if (!variations->items || !variations->storage)
+        return no_memory(session);
+    for (const char *given = NULL; (given = argument_at(&session->arguments, "--vary", variations->count));) {
+        size_t length = strlen(given) + 1, room = length + 3;
+        double *numbers = variations->storage[variations->count] = calloc(room * sizeof *numbers + length, 1);
+        if (!numbers)
+            return no_memory(session);
+        pf_variation *variation = &variations->items[variations->count++];
+        TRY(read_variation(session, given, memcpy(numbers + room, given, length), numbers, variation));
+        variations->any_drawn |= variation->spread == PF_UNIFORM || variation->spread == PF_NORMAL;
+    }
+    return PF_OK;
+}
+
+void variations_free(Variations *variations)
+{
+    for (int i = 0; i < variations->count; i++)
+        free(variations->storage[i]);
+    free(variations->storage);
+    free(variations->items);
+}

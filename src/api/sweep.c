@@ -1,0 +1,141 @@
+/* The command sweep: it sets an ensemble up, leads or follows it, and sees to the files. */
+#include "api/note.h"
+#include "api/options.h"
+#include "api/sweep_results.h"
+#include "base/threads.h"
+#include "motion/ensemble/follow.h"
+#include "motion/ensemble/lead.h"
+
+#define JOURNAL_SUFFIX ".resume"
+
+typedef struct Sweep {
+    pf_sweep_options options;
+    int threads;
+    Arena arena;
+    Ensemble ensemble;
+    Cluster cluster;
+    Journal journal;
+    Results results;
+} Sweep;
+
+static pf_status set_up(Sweep *sweep, const pf_workspace *workspace, const pf_simulate_options *given, pf_error *error)
+{
+    pf_simulate_options motion = pf_simulate_defaults(), *kept = &sweep->ensemble.motion;
+    TRY(options_take(&motion, given, "pf_simulate_defaults", error));
+    *kept = pf_simulate_defaults();
+    kept->to = motion.to;
+    kept->tolerance = motion.tolerance;
+    kept->step = motion.step;
+    kept->method = motion.method;
+    TRY(threads_choose(sweep->options.threads, &sweep->threads, error));
+    TRY(design_make(&sweep->ensemble.design, workspace->model, &sweep->options, &sweep->arena, error));
+    TRY(results_choose(&sweep->results, &sweep->ensemble, workspace->model, motion.csv_with, error));
+    return ensemble_prepare(&sweep->ensemble, workspace, error);
+}
+
+/* The journal's lock comes first: it is what makes PATH.partial ours. */
+static pf_status open_files(Sweep *sweep, pf_error *error)
+{
+    const pf_sweep_options *options = &sweep->options;
+    if (options->csv_path && options->csv_path[0] && !file_is_direct(options->csv_path)) {
+        const char *path = arena_printf(&sweep->arena, "%s" JOURNAL_SUFFIX, options->csv_path);
+        TRY(arena_status(&sweep->arena, error));
+        TRY(journal_open(&sweep->journal, path, sweep->ensemble.fingerprint, options->restart != 0, error));
+    }
+    return results_begin(&sweep->results, options, error);
+}
+
+static pf_status close_files(Sweep *sweep, pf_status status, pf_error *error)
+{
+    CsvWriter *csv = &sweep->results.recording.csv;
+    if (status == PF_OK && csv->file)
+        status = file_commit(csv->file, error);
+    const char *partial = status != PF_OK && csv->rows > 1 ? file_keep_partial(csv->file) : NULL;
+    if (partial)
+        error_add_note(error, "the rows so far are in '%s'", partial);
+    csv_writer_free(csv);
+    if (journal_close(&sweep->journal, status != PF_OK))
+        error_add_note(error, "finished runs are kept in '%s'; repeat the sweep to go on from there",
+                       sweep->journal.path);
+    return status;
+}
+
+static pf_status lead(Sweep *sweep, pf_error *error)
+{
+    const pf_sweep_options *options = &sweep->options;
+    Leading leading = {.ensemble = &sweep->ensemble,
+                       .cluster = &sweep->cluster,
+                       .journal = &sweep->journal,
+                       .threads = sweep->threads,
+                       .deliver = results_add,
+                       .deliver_context = &sweep->results,
+                       .progress = options->progress,
+                       .progress_context = options->context};
+    Tally tally = {0};
+    TRY(lead_sweep(&leading, &tally, error));
+    Branch root = sweep->results.root;
+    results_put_summary(&sweep->results);
+    put_integer(root, "resumed", tally.resumed);
+    put_integer(root, "threads", tally.threads);
+    put_integer(root, "ranks", sweep->cluster.size);
+    if (options->csv_path)
+        put_string(root, "csv", options->csv_path);
+    return PF_OK;
+}
+
+/* `status` is that of the setting up. The other ranks wait to hear of a failure too. */
+static pf_status act_as_rank_0(Sweep *sweep, pf_status status, pf_answer **answer, pf_error *error)
+{
+    if (status == PF_OK)
+        status = open_files(sweep, error);
+    if (status == PF_OK)
+        status = lead(sweep, error);
+    else
+        lead_nothing(&sweep->cluster);
+    if (sweep->results.options) {
+        pf_status finished = answer_finish(sweep->results.root, answer);
+        status = status == PF_OK ? finished : status;
+    }
+    return close_files(sweep, status, error);
+}
+
+static pf_status act(Sweep *sweep, const pf_workspace *workspace, const pf_simulate_options *motion, pf_answer **answer,
+                     pf_error *error)
+{
+    if (sweep->options.use_mpi)
+        TRY(cluster_open(&sweep->cluster, error));
+    pf_status status = set_up(sweep, workspace, motion, error);
+    if (sweep->cluster.rank == 0)
+        return act_as_rank_0(sweep, status, answer, error);
+    if (status != PF_OK)
+        return follow_nothing(&sweep->cluster, error);
+    return follow_sweep(&sweep->ensemble, &sweep->cluster, &sweep->options, sweep->threads, error);
+}
+
+pf_status pf_sweep(const pf_workspace *workspace, const pf_simulate_options *motion, const pf_sweep_options *options,
+                   pf_answer **answer, pf_error *error)
+{
+    if (answer)
+        *answer = NULL;
+    if (!workspace || !motion || !options)
+        return FAIL(error, PF_BAD_INPUT, "pf_sweep needs a workspace, and the options of the motion and of the sweep");
+    Sweep sweep = {.options = pf_sweep_defaults(), .cluster.size = 1};
+    TRY(options_take(&sweep.options, options, "pf_sweep_defaults", error));
+    sweep.options.brief |= !answer;
+
+    /* A run's reason is needed whether or not the caller wants ours. */
+    pf_error own_error;
+    pf_answer *made = NULL;
+    pf_status status = act(&sweep, workspace, motion, &made, &own_error);
+    if (status != PF_OK && error)
+        *error = own_error;
+    if (status == PF_OK && answer)
+        *answer = made;
+    else
+        pf_answer_free(made);
+    cluster_close(&sweep.cluster);
+    recording_free(&sweep.results.recording);
+    ensemble_free(&sweep.ensemble);
+    arena_free(&sweep.arena);
+    return status;
+}

@@ -1,0 +1,334 @@
+#include "motion/ensemble/lane_steps.h"
+
+#include "runtime/arrays.h"
+#include "runtime/project.h"
+#include "runtime/scales.h"
+
+_Static_assert((int)STEP_LANES == (int)KERNEL_LANES, "the stepper and the kernels interleave alike");
+
+/* A step's own error takes one or two. */
+enum { MOST_NEWTON_STEPS = 4 };
+
+typedef struct Step {
+    Quad start, h, end; /* times */
+    Quad spoilt;        /* not 0 in a lane that met a value that is not finite, or a bad pivot */
+    LaneStepper *stepper;
+    Lanes *lanes;
+    Rider *riders;
+    const Plan *plan;
+    LaneKernel *kernels;
+    Quad *time, *state;
+    int size;
+    bool follows_inputs;
+    const bool *follows[KERNEL_LANES];
+} Step;
+
+pf_status lane_stepper_init(LaneStepper *stepper, const pf_workspace *original, bool is_fixed_step, pf_error *error)
+{
+    enum { CHECKS = 2 };
+    Arena *arena = &stepper->lanes.arena;
+    int size = original->engine.state_size;
+    stepper->is_fixed_step = is_fixed_step;
+    TRY(lanes_init(&stepper->lanes, original, error));
+    Carver carver = {0};
+    dop853_carve(&stepper->stepper, size * KERNEL_LANES, CHECKS * KERNEL_LANES, &carver);
+    carver = (Carver){NEW(arena, double, carver.used), 0};
+    dop853_carve(&stepper->stepper, size * KERNEL_LANES, CHECKS * KERNEL_LANES, &carver);
+    stepper->allowed = NEW(arena, Quad, size);
+    stepper->end_state = NEW(arena, Quad, size);
+    stepper->parameters = NEW(arena, double, original->system.parameter_count *KERNEL_LANES);
+    stepper->correction = NEW(arena, double, original->system.speed_count + 1);
+    TRY(arena_status(arena, error));
+    return lanes_need(&stepper->lanes, KERNEL_SIGNALS, error);
+}
+
+void lane_stepper_free(LaneStepper *stepper)
+{
+    lanes_free(&stepper->lanes);
+}
+
+static Quad *quads(double *interleaved)
+{
+    return (Quad *)(void *)interleaved;
+}
+
+static Quad *rates_at(const Step *step, int stage)
+{
+    return quads(step->stepper->stepper.rates[stage]);
+}
+
+static bool is_going(const Step *step, int lane)
+{
+    return step->riders[lane].engine && step->riders[lane].passage == PASSAGE_LANDED;
+}
+
+static bool any_is_going(const Step *step)
+{
+    return is_going(step, 0) || is_going(step, 1) || is_going(step, 2) || is_going(step, 3);
+}
+
+static void load_lane(Step *step, int lane, const Engine *engine, double end)
+{
+    const System *system = engine->system;
+    Lanes *lanes = step->lanes;
+    double *loaded = step->stepper->parameters + lane * system->parameter_count;
+    if (memcmp(loaded, engine->parameters, (size_t)system->parameter_count * sizeof *loaded) != 0) {
+        array_copy(loaded, engine->parameters, system->parameter_count);
+        lane_put(lanes_block(lanes, VAR_PARAMETER), lane, loaded, system->parameter_count);
+        lanes->stamp++;
+    }
+    lane_put(lanes_block(lanes, VAR_INPUT), lane, engine->inputs, system->input_count * INPUT_ORDERS);
+    lane_put(lanes_block(lanes, VAR_MODE), lane, engine->modes, system->switch_count);
+    step->follows[lane] = engine->follows;
+    step->follows_inputs |= engine->has_following_inputs;
+    step->start[lane] = engine->step_start;
+    step->end[lane] = end;
+}
+
+/* An empty lane repeats another's work, which keeps slow numbers such as NaN out of it. */
+static void load(Step *step)
+{
+    const Rider *stand_in = step->riders;
+    while (!stand_in->engine)
+        stand_in++;
+    const double *starts[KERNEL_LANES], *rates[KERNEL_LANES];
+    for (int lane = 0; lane < KERNEL_LANES; lane++) {
+        const Rider *rider = step->riders[lane].engine ? &step->riders[lane] : stand_in;
+        load_lane(step, lane, rider->engine, rider->end);
+        starts[lane] = rider->engine->stepper.start;
+        rates[lane] = rider->engine->stepper.rates[0];
+        step->riders[lane].passage = PASSAGE_LANDED;
+    }
+    lanes_gather(quads(step->stepper->stepper.start), starts, step->size);
+    lanes_gather(rates_at(step, 0), rates, step->size);
+    step->h = step->end - step->start;
+}
+
+/* The rates at the state and time now in the lanes. */
+static inline void evaluate(Step *step, Quad *rates)
+{
+    if (step->follows_inputs)
+        lanes_update_inputs(step->lanes, step->follows);
+    lanes_run(step->lanes, &step->kernels[PLAN_RATES], rates);
+    int positions = step->lanes->original->system.position_count;
+    quads_check_finite(rates + positions, step->size - positions, &step->spoilt);
+    for (int lane = 0; lane < KERNEL_LANES; lane++)
+        if (!(rates[step->size][lane] <= PLAN_WORST_CONDITION))
+            step->spoilt[lane] = 1;
+}
+
+static void take_stages(Step *step, int first, int end)
+{
+    for (int stage = first; stage < end; stage++) {
+        dop853_stage(&step->stepper->stepper, stage, (const double *)&step->h, (double *)step->state);
+        *step->time = stage == DOP853_END - 1 ? step->end : step->start + dop853_node(stage) * step->h;
+        evaluate(step, rates_at(step, stage));
+    }
+}
+
+static void drop_spoilt(Step *step)
+{
+    for (int lane = 0; lane < KERNEL_LANES; lane++)
+        if (!(step->spoilt[lane] == 0) && is_going(step, lane))
+            step->riders[lane].passage = PASSAGE_FAILED;
+}
+
+static void take_dop853_stages(Step *step)
+{
+    LaneStepper *stepper = step->stepper;
+    take_stages(step, 1, DOP853_END);
+    drop_spoilt(step);
+    for (int lane = 0; lane < KERNEL_LANES; lane++) {
+        Engine *engine = step->riders[lane].engine;
+        if (!engine)
+            continue;
+        lane_get(step->state, lane, engine->saved_state, step->size);
+        lane_get(rates_at(step, DOP853_END - 1), lane, engine->stepper.rates[DOP853_END - 1], step->size);
+    }
+    dop853_stage(&stepper->stepper, DOP853_END, (const double *)&step->h, (double *)step->state);
+}
+
+static void judge_errors(Step *step)
+{
+    LaneStepper *stepper = step->stepper;
+    for (int lane = 0; lane < KERNEL_LANES; lane++) {
+        Engine *engine = step->riders[lane].engine;
+        if (!engine)
+            continue;
+        array_copy(engine->visit_rates, engine->state, step->size);
+        scales_allow(engine, engine->stepper.start, engine->state);
+        lane_put(stepper->allowed, lane, engine->allowed, step->size);
+    }
+    double fifth[STEP_LANES], third[STEP_LANES];
+    dop853_error_sums(&stepper->stepper, (const double *)stepper->allowed, fifth, third);
+    for (int lane = 0; lane < KERNEL_LANES; lane++) {
+        Rider *rider = &step->riders[lane];
+        rider->error = dop853_error(step->h[lane], fifth[lane], third[lane], step->size);
+        if (is_going(step, lane) && !(rider->error <= 1))
+            rider->passage = PASSAGE_REJECTED;
+    }
+}
+
+/* The classical Runge-Kutta method, in the order of operations that runtime/step.c has. */
+LANES_CLONED static void take_rk4_stages(Step *step)
+{
+    const Quad *start = quads(step->stepper->stepper.start);
+    const Quad *k1 = rates_at(step, 0), *k2 = rates_at(step, 1), *k3 = rates_at(step, 2), *k4 = rates_at(step, 3);
+    Quad h = step->h;
+    for (int stage = 1; stage < 4; stage++) {
+        Quad reach = stage == 3 ? h : 0.5 * h;
+        const Quad *rates = rates_at(step, stage - 1);
+        for (int i = 0; i < step->size; i++)
+            step->state[i] = start[i] + reach * rates[i];
+        *step->time = stage == 3 ? step->end : step->start + reach;
+        evaluate(step, rates_at(step, stage));
+    }
+    for (int i = 0; i < step->size; i++)
+        step->state[i] = start[i] + h / 6 * (k1[i] + 2 * (k2[i] + k3[i]) + k4[i]);
+    quads_check_finite(step->state, step->size, &step->spoilt);
+    drop_spoilt(step);
+}
+
+static void move_engines(Step *step)
+{
+    for (int lane = 0; lane < KERNEL_LANES; lane++) {
+        Engine *engine = step->riders[lane].engine;
+        if (!engine)
+            continue;
+        lane_get(step->state, lane, engine->state, step->size);
+        *engine->time = step->end[lane];
+        engine->step_length = step->h[lane];
+        engine_note_motion(engine);
+    }
+}
+
+/* Returns the lanes that need another Newton step. */
+static unsigned correct(Step *step, RowLevel level, unsigned lanes_left)
+{
+    const System *system = &step->lanes->original->system;
+    int n = system->speed_count, first = level == ROW_ON_SPEEDS ? system->position_count : 0;
+    double *correction = step->stepper->correction;
+    lanes_run(step->lanes, &step->kernels[level == ROW_ON_SPEEDS ? PLAN_SPEEDS : PLAN_POSITIONS], step->lanes->results);
+    unsigned unconverged = 0;
+    for (int lane = 0; lane < KERNEL_LANES; lane++) {
+        Engine *engine = step->riders[lane].engine;
+        if (!(lanes_left >> lane & 1))
+            continue;
+        lane_get(step->lanes->results, lane, correction, n + 1);
+        if (!(correction[n] <= PLAN_WORST_CONDITION) || !all_finite(correction, n)) {
+            step->riders[lane].passage = PASSAGE_FAILED;
+            continue;
+        }
+        unconverged |= (unsigned)!engine_apply_correction(engine, level, correction) << lane;
+        lane_put(step->state + first, lane, engine->state + first, level == ROW_ON_SPEEDS ? n : system->position_count);
+    }
+    return unconverged;
+}
+
+static void project_level(Step *step, RowLevel level)
+{
+    unsigned lanes_left = 0;
+    for (int lane = 0; lane < KERNEL_LANES; lane++)
+        lanes_left |= (unsigned)is_going(step, lane) << lane;
+    for (int newton = 0; newton < MOST_NEWTON_STEPS && lanes_left; newton++)
+        lanes_left = correct(step, level, lanes_left);
+    for (int lane = 0; lane < KERNEL_LANES; lane++)
+        if (lanes_left >> lane & 1)
+            step->riders[lane].passage = PASSAGE_FAILED;
+}
+
+static void project(Step *step)
+{
+    const System *system = &step->lanes->original->system;
+    for (int lane = 0; lane < KERNEL_LANES; lane++) {
+        Engine *engine = step->riders[lane].engine;
+        if (!is_going(step, lane))
+            continue;
+        if (step->stepper->is_fixed_step && system->row_count)
+            scales_update(engine);
+        if (system->has_attitude) {
+            engine_normalise_attitudes(engine);
+            lane_put(step->state, lane, engine->state, system->position_count);
+        }
+    }
+    if (step->follows_inputs)
+        lanes_update_inputs(step->lanes, step->follows);
+    if (step->kernels[PLAN_POSITIONS].kernel)
+        project_level(step, ROW_ON_POSITIONS);
+    if (step->kernels[PLAN_SPEEDS].kernel)
+        project_level(step, ROW_ON_SPEEDS);
+}
+
+/* At the end of a step the plan has to pass stricter checks than inside it. */
+static void find_final_rates(Step *step)
+{
+    bool is_checked = step->kernels[PLAN_CHECKED_RATES].kernel != NULL;
+    Quad *rates = rates_at(step, DOP853_END);
+    lanes_run(step->lanes, &step->kernels[is_checked ? PLAN_CHECKED_RATES : PLAN_RATES], rates);
+    quads_check_finite(rates, step->size, &step->spoilt);
+    for (int lane = 0; lane < KERNEL_LANES; lane++)
+        if (!plan_is_comfortable(step->plan, rates[step->size][lane], is_checked ? rates[step->size + 1][lane] : 0))
+            step->spoilt[lane] = 1;
+}
+
+static void build_interpolant(Step *step)
+{
+    LaneStepper *stepper = step->stepper;
+    memcpy(stepper->end_state, step->state, (size_t)step->size * sizeof(Quad));
+    take_stages(step, DOP853_END + 1, DOP853_STAGES);
+    dop853_build_interpolant(&stepper->stepper, (const double *)&step->h, (const double *)stepper->end_state);
+}
+
+/* Leaves an engine as step_land and engine_need_rates would. */
+static void land(Step *step, int lane, bool has_interpolant)
+{
+    Engine *engine = step->riders[lane].engine;
+    const Dop853 *wide = &step->stepper->stepper;
+    engine->holds_rank = false;
+    engine->is_projected = true;
+    engine->step_end = *engine->time;
+    array_copy(engine->end_state, engine->state, step->size);
+    lane_get(rates_at(step, DOP853_END), lane, engine->rates, step->size + 1);
+    engine->knows |= KNOWS_RATES;
+    engine->has_interpolant = has_interpolant;
+    for (size_t k = 0; has_interpolant && k < sizeof wide->terms / sizeof *wide->terms; k++)
+        lane_get(quads(wide->terms[k]), lane, engine->stepper.terms[k], step->size);
+}
+
+pf_status lane_step(LaneStepper *stepper, int plan, Rider riders[KERNEL_LANES], pf_error *error)
+{
+    Lanes *lanes = &stepper->lanes;
+    const pf_workspace *original = lanes->original;
+    for (PlanRole role = PLAN_RATES; role < PLAN_ROLES; role++)
+        if (role != PLAN_SOLUTION)
+            TRY(lanes_need_plan(lanes, plan, role, error));
+    Step step = {.stepper = stepper,
+                 .lanes = lanes,
+                 .riders = riders,
+                 .plan = &original->plans[plan],
+                 .kernels = lanes->plans[plan],
+                 .time = lanes_block(lanes, VAR_TIME),
+                 .state = lanes_block(lanes, VAR_POSITION),
+                 .size = original->engine.state_size};
+    load(&step);
+    if (stepper->is_fixed_step)
+        take_rk4_stages(&step);
+    else
+        take_dop853_stages(&step);
+    move_engines(&step);
+    if (!stepper->is_fixed_step)
+        judge_errors(&step);
+    if (!any_is_going(&step))
+        return PF_OK;
+
+    project(&step);
+    find_final_rates(&step);
+    bool has_interpolant = original->system.has_watchers && !stepper->is_fixed_step;
+    if (has_interpolant)
+        build_interpolant(&step);
+    drop_spoilt(&step);
+    for (int lane = 0; lane < KERNEL_LANES; lane++)
+        if (is_going(&step, lane))
+            land(&step, lane, has_interpolant);
+    return PF_OK;
+}

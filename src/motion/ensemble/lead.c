@@ -1,0 +1,185 @@
+#include "motion/ensemble/lead.h"
+
+#include "motion/ensemble/team.h"
+
+#include <stdlib.h>
+
+enum { REPLAYS_BETWEEN_REPORTS = 4096 };
+
+typedef struct Lead {
+    const Leading *leading;
+    Cluster *cluster;
+    Depot depot;
+    Ledger ledger;
+    Text records;
+    int64_t *wanted; /* by rank: runs asked for and not yet given */
+    int64_t resumed;
+    int ranks_gone;
+    bool only_saves; /* the sweep has failed: runs still go to the journal, but no further */
+} Lead;
+
+/* The journal comes first, so that what was finished survives a failure to deliver it. */
+static pf_status take_records(Lead *lead, const char *bytes, size_t length, pf_error *error)
+{
+    TRY(journal_append(lead->leading->journal, bytes, length, error));
+    for (size_t at = 0; at < length && !lead->only_saves;) {
+        const RecordHead *record = (const void *)(bytes + at);
+        if (length - at < sizeof *record || !record_head_is_sane(record, lead->ledger.value_count) ||
+            length - at < record_size(record) || !ledger_awaits(&lead->ledger, record->number))
+            return FAIL(error, PF_BAD_INPUT, "a rank sent a run that it was not given");
+        TRY(ledger_enter(&lead->ledger, record, error));
+        at += record_size(record);
+    }
+    return PF_OK;
+}
+
+static pf_status take_own_records(Lead *lead, pf_error *error)
+{
+    depot_collect(&lead->depot, &lead->records);
+    TRY(text_status(&lead->records, error));
+    return take_records(lead, lead->records.bytes, lead->records.length, error);
+}
+
+static pf_status take_report(Lead *lead, int rank, const Report *report, size_t length, pf_error *error)
+{
+    const char *rest = (const char *)(report + 1);
+    length -= sizeof *report;
+    lead->ranks_gone += report->is_last;
+    if (!lead->wanted)
+        return PF_OK;
+    if (report->status != PF_OK)
+        return FAIL(error, (pf_status)report->status, "on rank %d: %.*s", rank, (int)length, rest);
+    const Fingerprint *own = &lead->leading->ensemble->fingerprint;
+    if (report->fingerprint.text != own->text || report->fingerprint.rest != own->rest)
+        return FAIL(error, PF_BAD_INPUT, "rank %d has another model, other files or other options than rank 0", rank);
+    lead->wanted[rank] = report->is_last ? 0 : lead->wanted[rank] + report->wanted;
+    return take_records(lead, rest, length, error);
+}
+
+/* Reports come as fast as runs finish, so one round of them is all that is taken at a time. */
+static pf_status take_reports(Lead *lead, pf_error *error)
+{
+    for (int i = 0; i < 4 * (lead->cluster->size - 1); i++) {
+        int rank = -1;
+        const void *bytes = NULL;
+        size_t length = 0;
+        TRY(cluster_receive(lead->cluster, sizeof(Report), &rank, &bytes, &length, error));
+        if (rank < 0)
+            break;
+        TRY(take_report(lead, rank, bytes, length, error));
+    }
+    return PF_OK;
+}
+
+/* Orders shrink toward the end, so that the ranks finish together. */
+static pf_status give_orders(Lead *lead, pf_error *error)
+{
+    for (int rank = 1; rank < lead->cluster->size; rank++) {
+        int64_t fair = lead->depot.waiting_count / (2 * (int64_t)lead->cluster->size) + 1;
+        Order order = {0};
+        if (lead->wanted[rank] > 0)
+            order.count = depot_take(&lead->depot, lead->wanted[rank] < fair ? lead->wanted[rank] : fair, &order.first);
+        if (order.count == 0)
+            continue;
+        lead->wanted[rank] = 0;
+        TRY(cluster_send_order(lead->cluster, rank, order, error));
+    }
+    return PF_OK;
+}
+
+/* The fraction is of the runs that were left to do, since a caller reckons the time from it. */
+static pf_status report_progress(const Lead *lead, pf_error *error)
+{
+    const Leading *leading = lead->leading;
+    int64_t done = lead->ledger.entered - lead->resumed, due = lead->ledger.run_count - lead->resumed;
+    if (leading->progress && leading->progress(leading->progress_context, due > 0 ? (double)done / (double)due : 1))
+        return FAIL(error, PF_INTERRUPTED, "the sweep was stopped after %lld of its %lld runs",
+                    (long long)lead->ledger.entered, (long long)lead->ledger.run_count);
+    return PF_OK;
+}
+
+static pf_status tend(void *context, pf_error *error)
+{
+    Lead *lead = context;
+    TRY(take_own_records(lead, error));
+    TRY(take_reports(lead, error));
+    if (lead->ledger.delivered == lead->ledger.run_count) {
+        depot_close(&lead->depot, PF_OK, NULL);
+        return PF_OK;
+    }
+    ledger_offer(&lead->ledger, &lead->depot);
+    TRY(give_orders(lead, error));
+    return report_progress(lead, error);
+}
+
+static pf_status resume(Lead *lead, pf_error *error)
+{
+    for (bool ended = false; !ended;) {
+        TRY(journal_replay(lead->leading->journal, &lead->ledger, &lead->records, &ended, error));
+        lead->resumed = lead->ledger.entered;
+        if (!ended && lead->resumed % REPLAYS_BETWEEN_REPORTS == 0)
+            TRY(report_progress(lead, error));
+    }
+    return PF_OK;
+}
+
+static pf_status lead_team(Lead *lead, Team *team, pf_error *error)
+{
+    TRY(ledger_init(&lead->ledger, error));
+    TRY(depot_init(&lead->depot, lead->ledger.window, error));
+    TRY(resume(lead, error));
+    lead->wanted = calloc((size_t)lead->cluster->size, sizeof *lead->wanted);
+    if (!lead->wanted)
+        return FAIL_NO_MEMORY(error);
+    ledger_offer(&lead->ledger, &lead->depot);
+    pf_status status = team_work(team, error);
+    lead->only_saves = true;
+    if (status != PF_OK)
+        (void)take_own_records(lead, NULL);
+    return status;
+}
+
+/* Their last reports hold the runs that they finished meanwhile. */
+static void dismiss_ranks(Lead *lead)
+{
+    for (int rank = 1; rank < lead->cluster->size; rank++)
+        if (cluster_send_order(lead->cluster, rank, (Order){0}, NULL) != PF_OK)
+            return;
+    for (int naps = 0; lead->ranks_gone < lead->cluster->size - 1;) {
+        int rank = -1;
+        const void *bytes = NULL;
+        size_t length = 0;
+        if (cluster_receive(lead->cluster, sizeof(Report), &rank, &bytes, &length, NULL) != PF_OK)
+            return;
+        if (rank < 0)
+            team_nap(&naps);
+        else
+            (void)take_report(lead, rank, bytes, length, NULL);
+    }
+}
+
+pf_status lead_sweep(const Leading *leading, Tally *tally, pf_error *error)
+{
+    const Ensemble *ensemble = leading->ensemble;
+    Lead lead = {.leading = leading,
+                 .cluster = leading->cluster,
+                 .ledger = {.run_count = ensemble->design.run_count,
+                            .value_count = ensemble->value_count,
+                            .deliver = leading->deliver,
+                            .context = leading->deliver_context}};
+    Team team = {.ensemble = ensemble, .depot = &lead.depot, .tend = tend, .context = &lead};
+    team_size(&team, leading->threads, lead.cluster->size);
+    pf_status status = lead_team(&lead, &team, error);
+    dismiss_ranks(&lead);
+    *tally = (Tally){lead.resumed, team.threads};
+    free(lead.wanted);
+    text_free(&lead.records);
+    depot_free(&lead.depot);
+    ledger_free(&lead.ledger);
+    return status;
+}
+
+void lead_nothing(Cluster *cluster)
+{
+    dismiss_ranks(&(Lead){.cluster = cluster});
+}

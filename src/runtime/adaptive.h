@@ -1,0 +1,29 @@
+/* engine_adaptive_step in its parts, so that the stages of several engines' attempts can be computed side by side. */
+#ifndef RUNTIME_ADAPTIVE_H
+#define RUNTIME_ADAPTIVE_H
+
+#include "runtime/engine.h"
+
+/* A try at a step, from engine->step_start. */
+typedef struct Attempt {
+    double to, latest, end;
+    bool is_full_length, is_over_pose, was_rejected;
+    int rank;     /* at the start */
+    double error; /* above 1, or NaN, rejects it */
+} Attempt;
+
+/* Opens a step, and aims the first attempt at it. */
+Fault adaptive_open(Engine *engine, double to, Attempt *attempt);
+
+/* Makes the attempt. */
+Fault adaptive_try(Engine *engine, Attempt *attempt);
+
+/* The last part of that, for an attempt whose error is small enough. The engine has landed, with its rates known; the
+ * state before projection is in visit_rates; and that of the last stage is in saved_state, with its rates in the
+ * stepper. */
+Fault adaptive_accept(Engine *engine, Attempt *attempt);
+
+/* `fault` is the attempt's. True when the step is over, and `fault` is then the step's; else it has aimed again. */
+bool adaptive_conclude(Engine *engine, Attempt *attempt, Fault *fault);
+
+#endif
