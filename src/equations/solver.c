@@ -36,7 +36,10 @@ static SparseRow through_trees(const Solver *solver, SparseRow row, const Expr *
     return result;
 }
 
-/* An entry that is small only at this state, as a pendulum's at the bottom, does not count as small. */
+/* An entry that is small only at this state, as a pendulum's at the bottom, does not count as small. Among thousands
+ * of entries one is small at any one other state too, so several are tried. */
+enum { OTHER_STATES = 3 };
+
 static bool is_lopsided(const Solver *solver, const ProbedRow *row, Evaluator *elsewhere)
 {
     double largest = 0, smallest = INFINITY;
@@ -52,13 +55,18 @@ static bool is_lopsided(const Solver *solver, const ProbedRow *row, Evaluator *e
 
 static bool has_lopsided_row(const Solver *solver, const ProbedRow *rows)
 {
-    Evaluator elsewhere;
-    bool found = false;
-    if (!solver->count || !probe_elsewhere(solver->probe, 0, &elsewhere))
-        return false;
-    for (int i = 0; i < solver->count && !found; i++)
-        found = !rows[i].vanishes && is_lopsided(solver, &rows[i], &elsewhere);
-    evaluator_free(&elsewhere);
+    bool *is_even = NEW(solver->probe->arena, bool, solver->count), found = is_even && solver->count > 0;
+    for (int other = 0; other < OTHER_STATES && found; other++) {
+        Evaluator elsewhere;
+        if (!probe_elsewhere(solver->probe, other, &elsewhere))
+            return false;
+        found = false;
+        for (int i = 0; i < solver->count; i++) {
+            is_even[i] = is_even[i] || rows[i].vanishes || !is_lopsided(solver, &rows[i], &elsewhere);
+            found |= !is_even[i];
+        }
+        evaluator_free(&elsewhere);
+    }
     return found;
 }
 
