@@ -88,7 +88,8 @@ static pf_status read_question(const Mechanism *mechanism, const pf_momentum_opt
 {
     if (options->body && options->matrices_only)
         return FAIL(error, PF_BAD_INPUT, "ask for the Jacobian of a body, or for the matrices only, but not both");
-    Choice choice = {mechanism, arena, NEW(arena, int, mechanism->speed_count), 0, NEW(arena, bool, mechanism->speed_count)};
+    Choice choice = {mechanism, arena, NEW(arena, int, mechanism->speed_count), 0,
+                     NEW(arena, bool, mechanism->speed_count)};
     TRY(arena_status(arena, error));
     TRY(choose_joints(&choice, options->joints, error));
     *question = (MomentumQuestion){.joint_count = choice.count, .matrices_only = options->matrices_only != 0};
