@@ -33,12 +33,17 @@ typedef struct pf_simulate_options {
                              controls, multipliers, inputs and parameters. May be NULL */
     const char *show; /* the curves that the answer keeps for its picture: "x,y" against time, "y:x" for a path, with
                          semicolons between plots. "" chooses some; NULL keeps none */
+
+    /* A sampled controller: called at the start and after each period, before that instant's row. It may use pf_get,
+     * and pf_set for anything but the time. It gets `context` too. Only pf_simulate calls it. */
+    pf_sample_callback control;
+    double control_period;
 } pf_simulate_options;
 
 static inline pf_simulate_options pf_simulate_defaults(void)
 {
     pf_simulate_options options = {
-        sizeof(pf_simulate_options), 0, 1e-9, 0, 0, PF_AUTOMATIC, NULL, NULL, NULL, NULL, NULL, NULL};
+        sizeof(pf_simulate_options), 0, 1e-9, 0, 0, PF_AUTOMATIC, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0};
     return options;
 }
 

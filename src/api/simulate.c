@@ -27,6 +27,12 @@ static int relay_sample(void *context, pf_workspace *workspace)
     return relay->caller->sample ? relay->caller->sample(relay->caller->context, workspace) : 0;
 }
 
+static int relay_control(void *context, pf_workspace *workspace)
+{
+    const Relay *relay = context;
+    return relay->caller->control(relay->caller->context, workspace);
+}
+
 static int relay_progress(void *context, double fraction)
 {
     const Relay *relay = context;
@@ -47,6 +53,7 @@ static pf_status run_recorded(pf_workspace *workspace, Relay *relay, Arena *aren
     pf_simulate_options options = *relay->caller;
     TRY(recording_begin(&relay->recording, workspace->model, options.csv_path, options.csv_with, error));
     options.sample = relay_sample;
+    options.control = options.control ? relay_control : NULL;
     options.progress = options.progress ? relay_progress : NULL;
     options.context = relay;
     pf_status status = run_plotted(workspace, &options, &relay->plotting, arena, summary, error);

@@ -12,6 +12,9 @@
 
 static const double LEAST_TOLERANCE = 1e-15, MOST_TOLERANCE = 0.1, MOST_FIXED_STEPS = 1e12;
 
+/* Less than this share of a fixed step or of a period is rounding, and gets no step of its own. */
+static const double SLIVER = 1e-9;
+
 /* A new plan costs about as much as this many general solves. The wait doubles while plans come out useless. */
 enum { PLAN_PATIENCE = 24 };
 
@@ -42,6 +45,10 @@ pf_status run_check_options(const pf_simulate_options *options, double start, pf
                     number_exact(MOST_FIXED_STEPS).text);
     if (options->every > 0 && span > RUN_MAX_SAMPLES * options->every)
         return FAIL(error, PF_BAD_INPUT, "that makes more than the limit of %d samples", RUN_MAX_SAMPLES);
+    if (options->control && !(options->control_period < INFINITY && options->control_period > span / MOST_FIXED_STEPS))
+        return FAIL(error, PF_BAD_INPUT,
+                    "the controller's period must be finite and positive, and make at most %s calls",
+                    number_exact(MOST_FIXED_STEPS).text);
     if ((unsigned)options->method > PF_BDF || (options->step > 0 && options->method != PF_AUTOMATIC))
         return FAIL(error, PF_BAD_INPUT, "choose either one of the adaptive methods or a fixed step");
     return PF_OK;
@@ -119,7 +126,7 @@ static pf_status sample_inside_step(Run *run, pf_error *error)
     return status;
 }
 
-static pf_status settle(Run *run, pf_error *error)
+static pf_status settle_engine(Run *run, pf_error *error)
 {
     Engine *engine = run->engine;
     if (run->stiff && (engine->is_disturbed || engine_has_event_due(engine)))
@@ -129,7 +136,40 @@ static pf_status settle(Run *run, pf_error *error)
         TRY(plans_recover(run->workspace, error));
     TRY(explain(run->workspace, fault, error));
     TRY(arena_status(run->arena, error));
-    TRY(observe(run, false, error));
+    return observe(run, false, error);
+}
+
+static double next_control_time(const Run *run)
+{
+    return grid_time(run->start, run->controls, run->options->control_period);
+}
+
+/* Not at the end, where nothing would follow from it. */
+static bool is_control_due(const Run *run)
+{
+    const pf_simulate_options *options = run->options;
+    double time = *run->engine->time;
+    return options->control && time < options->to && !run->engine->is_stopped &&
+           time >= next_control_time(run) - SLIVER * options->control_period;
+}
+
+static pf_status call_controller(Run *run, pf_error *error)
+{
+    double time = *run->engine->time;
+    run->controls++;
+    if (run->options->control(run->options->context, run->workspace))
+        return FAIL(error, PF_INTERRUPTED, "the run was stopped at t = %s", number_rounded(time, 9).text);
+    if (!run->engine->has_begun)
+        return FAIL(error, PF_BAD_INPUT, "a controller must not set the time, or restart the motion");
+    return settle_engine(run, error);
+}
+
+static pf_status settle(Run *run, pf_error *error)
+{
+    Engine *engine = run->engine;
+    TRY(settle_engine(run, error));
+    if (is_control_due(run))
+        TRY(call_controller(run, error));
 
     run->is_sampled = false;
     if (run->options->every > 0 && next_sample_time(run) > *engine->time + crossing_instant(engine, *engine->time))
@@ -182,13 +222,21 @@ pf_status run_plan_step(Run *run, pf_error *error)
     return choose_method(run, error);
 }
 
-double run_step_goal(const Run *run)
+static double next_grid_time(const Run *run)
 {
     const pf_simulate_options *options = run->options;
     if (!(options->step > 0))
         return options->to;
     double next = grid_time(run->start, run->grid_steps + 1, options->step);
-    return next < options->to - 1e-9 * options->step ? next : options->to;
+    return next < options->to - SLIVER * options->step ? next : options->to;
+}
+
+double run_step_goal(const Run *run)
+{
+    double goal = next_grid_time(run);
+    if (run->options->control && next_control_time(run) < goal - SLIVER * run->options->control_period)
+        return next_control_time(run);
+    return goal;
 }
 
 static pf_status try_step(Run *run, Fault *fault, pf_error *error)
@@ -214,7 +262,7 @@ pf_status run_follow_step(Run *run, Fault fault, pf_error *error)
         TRY(try_step(run, &fault, error));
     }
     TRY(explain(run->workspace, fault, error));
-    run->grid_steps += *engine->time >= run_step_goal(run);
+    run->grid_steps += *engine->time >= next_grid_time(run);
     if (run->observer)
         TRY(observe_step(run, error));
     if (options->sample && options->every > 0)

@@ -15,8 +15,8 @@ typedef struct Run {
     Arena *arena;
     RunSummary *summary;
     double start;
-    long samples, grid_steps; /* how many of each lie behind */
-    bool is_sampled;          /* at the present state */
+    long samples, grid_steps, controls; /* how many of each lie behind */
+    bool is_sampled;                    /* at the present state */
     long patience, next_plan_at;
 
     Stiff *stiff;
