@@ -11,6 +11,7 @@
     X(holonomy_command)                                                                                                \
     X(momentum_command)                                                                                                \
     X(monitor_command)                                                                                                 \
+    X(examples_command)                                                                                                \
     /* end of the list */
 
 #define DECLARE(command) extern const Command command;

@@ -84,6 +84,8 @@ pf_status pf_eval(pf_workspace *workspace, int terms, pf_answer **answer, pf_err
     TRY(expect_answer("pf_eval", workspace, answer, error));
     Branch root = answer_about(workspace, "eval", show_eval, error);
     put_values(root, "values", workspace);
+    if (answer_is_sound(root))
+        answer_require(root, workspace_check_empty_rows(workspace, error));
     put_kind(root, "multipliers", workspace, PF_MULTIPLIER);
     put_rank(root, workspace);
     put_kind(root, "parameters", workspace, PF_PARAMETER);

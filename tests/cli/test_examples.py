@@ -84,6 +84,39 @@ class Examples(ProgramTest):
         delta_v = self.simulate("formation.pf", "period", "--set", "e=0")["values"]["delta_v"]
         self.assertLess(delta_v, 3 * n**2 * 10e3**2 / 7500e3 * (2 * math.pi / n))
 
+    def test_the_snakeboard_gains_the_work_of_its_motors_and_travels(self):
+        values = self.simulate("snakeboard.pf", 10)["values"]
+        self.assert_close(values["energy"], values["work"], 1e-9)  # the wheels do no work
+        self.assertGreater(values["x"], 5)
+
+    def test_each_trailer_settles_on_a_smaller_circle(self):
+        # A drawbar is tangent to its own axle's circle, so each takes d^2 from the square of the radius.
+        self.assert_close(self.simulate("trailers.pf", 40)["values"]["last_radius"], math.sqrt(8**2 - 3 * 2**2), 1e-9)
+
+    def test_the_rovers_miss_is_critically_damped(self):
+        # From e = -0.1 and e' = -0.5, e = -(0.1 + 0.7 t) exp(-2 t).
+        self.assert_close(self.simulate("rover.pf", 1)["values"]["miss[1]"], -0.8 * math.exp(-2), 1e-9)
+
+    def test_the_linkage_stays_crossed(self):
+        answer = self.simulate("linkage.pf", 10)
+        self.assertGreater(answer["singular_poses"], 5)
+        self.assert_close(answer["values"]["crossed"], -1 / 3, 1e-9)
+
+    def test_the_gallery_lists_every_example_and_copies_one_with_its_imports(self):
+        listed = {entry["name"]: entry["summary"] for entry in self.answer("examples")["examples"]}
+        self.assertEqual(set(listed), {path.name for path in EXAMPLES.iterdir() if path.suffix in (".pf", ".urdf")})
+        self.assertEqual(listed["pendulum.pf"], "A pendulum in Cartesian coordinates.")
+        self.succeed("examples", "rover")
+        self.assertEqual(self.files(), ["rover.pf", "rover.urdf"])
+        self.assertEqual((self.folder / "rover.pf").read_bytes(), (EXAMPLES / "rover.pf").read_bytes())
+
+    def test_the_gallery_overwrites_nothing(self):
+        self.write("rover.urdf", "mine")
+        self.refuse(2, "rover.urdf", "examples", "rover")
+        self.assertEqual(self.files(), ["rover.urdf"])
+        self.assertEqual((self.folder / "rover.urdf").read_text(), "mine")
+        self.refuse(2, "'sleigh.pf'", "examples", "sliegh.pf")
+
     def test_the_torques_of_statics_hold_the_arm(self):
         shoulder, elbow = -G * (3 * 0.2 + 1.5 * 0.6), -G * 1.5 * 0.2
         settings = ["--set", f"effort.shoulder={shoulder}", "--set", f"effort.elbow={elbow}"]

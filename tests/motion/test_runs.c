@@ -220,6 +220,20 @@ static void a_row_that_comes_alive_is_obeyed(void **state)
     running_close(&run);
 }
 
+static void a_speed_constraint_without_a_gradient_is_refused_only_where_it_matters(void **state)
+{
+    (void)state;
+    for (int push = 0; push < 2; push++) {
+        Running run;
+        pf_answer *answer = NULL;
+        running_open(&run, FREE_XY "force x = 1, y = %d\nconstraint level: x'*y' = 0\n", push);
+        assert_int_equal(pf_eval(run.workspace, 0, &answer, &run.error), push ? PF_NO_ANSWER : PF_OK);
+        assert_true(!push || strstr(run.error.message, "'level'"));
+        pf_answer_free(answer);
+        running_close(&run);
+    }
+}
+
 /* The block stops at t = 1/0.3, where unit(v) has no value. */
 static void friction_that_chatters_without_a_switch_ends_the_run(void **state)
 {
@@ -257,6 +271,7 @@ int main(void)
         cmocka_unit_test(control_allows_for_the_friction_that_it_causes),
         cmocka_unit_test(a_requirement_that_runs_out_of_reach_is_named),
         cmocka_unit_test(a_row_that_comes_alive_is_obeyed),
+        cmocka_unit_test(a_speed_constraint_without_a_gradient_is_refused_only_where_it_matters),
         cmocka_unit_test(friction_that_chatters_without_a_switch_ends_the_run),
         cmocka_unit_test(nearly_dependent_rows_are_too_close_to_call),
     };
