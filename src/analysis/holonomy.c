@@ -1,7 +1,6 @@
 /* Ranks are taken at a few random points, and the largest count: a point can only be too special, never too generic. */
 #include "analysis/holonomy_study.h"
 
-/* The first point moves in the units as written, and the others in those that it reveals. */
 enum { POINTS = 3 };
 
 /* A level may cost this many of the digits that the one before had left. Past that, no further rise proves nothing. */
@@ -33,6 +32,7 @@ static pf_status take_samples(Survey *survey, Holonomy *holonomy, pf_error *erro
 {
     Study *study = &survey->study;
     TRY(sample_init(&survey->start, study, error));
+    study_calibrate(study, &survey->start);
     for (int p = 0; p < POINTS; p++) {
         Sample *sample = &survey->samples[p];
         TRY(sample_init(sample, study, error));
@@ -42,8 +42,8 @@ static pf_status take_samples(Survey *survey, Holonomy *holonomy, pf_error *erro
             return refuse_without_points(survey, error);
         }
         TRY(study_check_linear(study, sample, error));
-        sample_survey(study, sample);
-        holonomy->time_counts |= sample->reads_time;
+        holonomy->time_counts |= sample_reads_time(study, sample);
+        sample_shake(study, sample);
     }
     study->columns = study->speeds + holonomy->time_counts;
     holonomy->dimension = study->columns;
@@ -56,7 +56,7 @@ static pf_status take_samples(Survey *survey, Holonomy *holonomy, pf_error *erro
 
     survey->start_is_finite = sample_at_start(study, &survey->start);
     if (survey->start_is_finite)
-        sample_survey(study, &survey->start);
+        sample_shake(study, &survey->start);
     return arena_status(study->arena, error);
 }
 

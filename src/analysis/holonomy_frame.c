@@ -105,7 +105,7 @@ static void choose_scales(Frame *frame, const Echelon *span, double *traffic)
                 continue;
             double effect = 0;
             for (int j = 0; j < span->columns; j++) {
-                double weight = pass == 0 ? frame->sample->sensitivities[j] : traffic[j] > 0 ? 1 / traffic[j] : 0;
+                double weight = pass == 0 ? frame->study->sensitivities[j] : traffic[j] > 0 ? 1 / traffic[j] : 0;
                 effect = fmax(effect, weight * fabs(noisy_value(direction[j])));
             }
             frame->scales[k] = effect > 0 && isfinite(effect) ? 1 / effect : pass;

@@ -3,12 +3,12 @@
 
 #include <float.h>
 
-/* A move, for a coordinate in which the rows change at a relative rate of 1, as they do in an angle. */
+/* A move, as a share of the coordinate's natural length: the distance over which the rows bend. An angle has 1. */
 static const double MOVE = 0.3;
 
-/* A move that changes the rows by far more than that, or far less, is in the wrong units. */
-static const double TOO_FAR = 100;
-static const double TOO_NEAR = 1e-3;
+/* A move that is off by more than this factor is in the wrong units. */
+static const double WRONG_UNITS = 5;
+enum { CALIBRATIONS = 8 };
 
 /* Far above NOISE, and still small enough to be a derivative. */
 static const double ROUGH_NOISE = 1e-7;
@@ -23,7 +23,7 @@ pf_status sample_init(Sample *sample, Study *study, pf_error *error)
 {
     int entries = (study->forms.count + 3) * (study->speeds + 1);
     *sample = (Sample){NEW(study->arena, Noisy, study->places), NEW(study->arena, Noisy, entries),
-                       NEW(study->arena, Noisy, entries), NEW(study->arena, double, study->speeds + 1), false};
+                       NEW(study->arena, Noisy, entries)};
     return arena_status(study->arena, error);
 }
 
@@ -107,49 +107,94 @@ bool sample_at_random(Study *study, Sample *sample)
     return false;
 }
 
-/* The geometric mean of |a' / a| over the entries that change with one place; 0 if none does. The row tape must hold
- * the sample's values. */
-static double sensitivity_to(Study *study, int place)
+/* The longest distance at which a term from `first` on still matches term k; 0 if there is no such pair. */
+static double matching_length(const Noisy *series, int first, int k)
+{
+    double length = 0;
+    for (int j = first; j < k && noisy_is_nonzero(series[k]); j++)
+        if (noisy_is_nonzero(series[j]))
+            length = fmax(length, pow(fabs(series[j].at[0] / series[k].at[0]), 1.0 / (k - j)));
+    return isfinite(length) ? length : 0;
+}
+
+/* Along one place, from the point that the row tape holds. */
+static void expand_rows(Study *study, int place)
 {
     SeriesTape *tape = &study->row_tape;
     series_input(tape, place)[1] = noisy_exact(1);
-    series_run(tape, SERIES_BASE, 1, 2);
+    series_run(tape, SERIES_BASE, 1, ROW_DEGREE + 1);
     series_input(tape, place)[1] = noisy_exact(0);
-    double sum = 0;
-    int count = 0;
-    for (int i = 0, output = 0; i < study->forms.count; i++)
-        for (int k = 0; k < study->forms.items[i].entries.count; k++) {
-            const Noisy *entry = series_output(tape, output++);
-            if (noisy_is_nonzero(entry[1]) && noisy_is_nonzero(entry[0])) {
-                sum += log(fabs(entry[1].at[0] / entry[0].at[0]));
-                count++;
-            }
-        }
-    return count && isfinite(sum) ? exp(sum / count) : 0;
 }
 
-/* A longer move could cross a switch, and meet another model. */
-static double survey_place(Study *study, int place)
+/* A geometric mean over the entries. Their higher terms decide, since one low term may be small by chance. Entries of
+ * low degree count only when there are no others. 0 if no entry shows a length. */
+static double natural_length(Study *study, int place)
 {
-    double sensitivity = sensitivity_to(study, place);
-    double change = sensitivity * move_of(study, place);
-    if (change > TOO_FAR || (change > 0 && change < TOO_NEAR && study->is_smooth))
-        study->moves[place] = MOVE / sensitivity;
-    return sensitivity;
+    double sums[2] = {0, 0};
+    int counts[2] = {0, 0};
+    expand_rows(study, place);
+    for (int output = 0; output < study->entry_count; output++) {
+        const Noisy *series = series_output(&study->row_tape, output);
+        double cubic = matching_length(series, 1, 3);
+        double quartic = matching_length(series, 1, 4);
+        double length = (cubic > 0 && quartic > 0 ? fmin(cubic, quartic) : cubic + quartic) / 2.5; /* sin has 6^(1/2) */
+        bool is_low = length == 0;
+        if (is_low)
+            length = matching_length(series, 0, noisy_is_nonzero(series[2]) ? 2 : 1);
+        sums[is_low] += length > 0 ? log(length) : 0;
+        counts[is_low] += length > 0;
+    }
+    int kind = counts[0] == 0;
+    return counts[kind] ? exp(sums[kind] / counts[kind]) : 0;
 }
 
-void sample_survey(Study *study, Sample *sample)
+/* True if the move had to change. A longer one could cross a switch, and meet another model. */
+static bool calibrate_place(Study *study, int place, int column)
 {
-    evaluate_rows(study, sample->place, ROUGH_NOISE, sample->rough_rows);
-    evaluate_rows(study, sample->place, 0, sample->rows);
+    double length = natural_length(study, place);
+    double ratio = MOVE * length / move_of(study, place);
+    study->sensitivities[column] = length > 0 ? 1 / length : 0;
+    bool is_wrong = length > 0 && (ratio < 1 / WRONG_UNITS || (ratio > WRONG_UNITS && study->is_smooth));
+    if (is_wrong)
+        study->moves[place] = MOVE * length;
+    return is_wrong;
+}
+
+static bool calibrate_here(Study *study)
+{
+    bool changed = calibrate_place(study, study->places - 1, study->speeds);
     for (int i = 0; i < study->mechanism->coordinates.count; i++) {
         const Coordinate *coordinate = &study->mechanism->coordinates.items[i];
-        for (int k = 0; k < coordinate_speed_count(coordinate); k++)
-            sample->sensitivities[coordinate->speed + k] =
-                coordinate->is_attitude ? 1 : survey_place(study, coordinate->position);
+        for (int k = 0; coordinate->is_attitude && k < 3; k++)
+            study->sensitivities[coordinate->speed + k] = 1;
+        if (!coordinate->is_attitude)
+            changed |= calibrate_place(study, coordinate->position, coordinate->speed);
     }
-    sample->sensitivities[study->speeds] = survey_place(study, study->places - 1);
-    sample->reads_time = sample->sensitivities[study->speeds] > 0;
+    return changed;
+}
+
+/* A product x y shows no length along either axis, so the start is not enough. */
+void study_calibrate(Study *study, Sample *scratch)
+{
+    if (sample_at_start(study, scratch))
+        calibrate_here(study);
+    for (int round = 0; round < CALIBRATIONS; round++)
+        if (!sample_at_random(study, scratch) || !calibrate_here(study))
+            break;
+}
+
+bool sample_reads_time(Study *study, const Sample *sample)
+{
+    bool reads = false;
+    expand_rows(study, study->places - 1);
+    for (int output = 0; output < study->entry_count; output++)
+        reads |= noisy_is_nonzero(series_output(&study->row_tape, output)[1]);
     for (int i = 0; i < study->forms.count; i++)
-        sample->reads_time |= noisy_is_nonzero(sample_row(study, sample->rows, i)[study->speeds]);
+        reads |= noisy_is_nonzero(sample_row(study, sample->rows, i)[study->speeds]);
+    return reads;
+}
+
+void sample_shake(Study *study, Sample *sample)
+{
+    evaluate_rows(study, sample->place, ROUGH_NOISE, sample->rough_rows);
 }

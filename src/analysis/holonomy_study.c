@@ -135,13 +135,14 @@ static pf_status compile_rows(Study *study, pf_error *error)
             i < study->forms.count ? study->forms.items[i].entries : study->center_rates[i - study->forms.count];
         for (int k = 0; k < row.count; k++)
             (void)PUSH(study->arena, entries, row.values[k]);
+        study->entry_count += i < study->forms.count ? row.count : 0;
     }
     TRY(arena_status(study->arena, error));
     SeriesSpec spec = {&study->graph, &study->layout, study->variables, study->place_variables,
                        study->places, study->places,  entries.items,    entries.count};
     TRY(series_compile(&study->row_tape, study->arena, &spec, error));
-    if (algebra_init(&study->duals, study->arena, (int[]){1}, 1))
-        series_prepare(&study->row_tape, study->arena, &study->duals);
+    if (algebra_init(&study->row_algebra, study->arena, (int[]){ROW_DEGREE}, 1))
+        series_prepare(&study->row_tape, study->arena, &study->row_algebra);
     return arena_status(study->arena, error);
 }
 
@@ -182,6 +183,7 @@ pf_status study_init(Study *study, pf_workspace *workspace, Arena *arena, pf_err
     engine_update_settings(&workspace->engine);
     TRY(graph_copy(&study->graph, &workspace->graph, error));
     study->place_variables = NEW(arena, Expr, study->places);
+    study->sensitivities = NEW(arena, double, study->columns);
     study->moves = NEW(arena, double, study->places);
     TRY(arena_status(arena, error));
     for (int i = 0; i < mechanism->position_count; i++)

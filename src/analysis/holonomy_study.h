@@ -9,6 +9,7 @@
 #include "motion/initial_search.h"
 
 enum { ALL_CONSTRAINTS = -1, POSITION_CONSTRAINTS = -2 };
+enum { ROW_DEGREE = 4 };
 
 typedef struct Form {
     int constraint;
@@ -23,8 +24,6 @@ typedef struct Sample {
 
     /* The same with far more noise in the place, so that an entry is clear when it is far from a zero of its own. */
     Noisy *rough_rows;
-    double *sensitivities; /* by column: the relative change of the rows for a unit move */
-    bool reads_time;
 } Sample;
 
 typedef struct Study {
@@ -45,12 +44,14 @@ typedef struct Study {
     SparseRow center_rates[3];
     bool has_center, is_smooth;
 
-    Algebra duals;
+    Algebra row_algebra; /* one variable, to ROW_DEGREE */
     SeriesTape row_tape;
+    int entry_count; /* its outputs that belong to the forms */
     Site site;
     BlockSystem surface;
     Search search;
-    double *moves; /* by place: how far a sample lies from the start */
+    double *moves;         /* by place: how far a sample lies from the start */
+    double *sensitivities; /* by column: 1 over the distance in which the rows bend, or 0 */
     Echelon echelon;
 } Study;
 
@@ -71,8 +72,14 @@ bool sample_at_start(Study *study, Sample *sample);
 /* A random point of the surface near the start. False if none is found where the rows are finite. */
 bool sample_at_random(Study *study, Sample *sample);
 
-/* Finds its sensitivities and rough rows. Later samples move in the units that this shows. */
-void sample_survey(Study *study, Sample *sample);
+/* Finds the sensitivities, and moves that suit each coordinate's units. */
+void study_calibrate(Study *study, Sample *scratch);
+
+/* Whether a row is affine or changes with time, at the sample that was taken last. */
+bool sample_reads_time(Study *study, const Sample *sample);
+
+/* Fills its rough rows. */
+void sample_shake(Study *study, Sample *sample);
 
 /* Refuses a row that is not linear in the speeds, by value. */
 pf_status study_check_linear(Study *study, const Sample *sample, pf_error *error);
