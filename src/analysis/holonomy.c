@@ -93,7 +93,7 @@ static pf_status generic_growth(Survey *survey, const GrowthTask *task, Echelon 
         }
         ties += order >= 0;
         doubts += order >= 0 && span->doubtful;
-        if (best->end == GROWTH_AT_WORK_LIMIT)
+        if (best->end == GROWTH_AT_WORK_LIMIT || (!spans && best->levels > 1 && p > 0))
             break;
     }
     bool is_spent = best->levels > 2 && growth_last(best) < task->dimension && clarity < LEAST_CLARITY_TO_STOP;
@@ -115,15 +115,23 @@ static pf_status judge_each(Survey *survey, Holonomy *holonomy, pf_error *error)
     const Study *study = &survey->study;
     holonomy->by_constraint = NEW(study->arena, Integrability, study->mechanism->constraints.count);
     TRY(arena_status(study->arena, error));
-    for (int i = 0; i < study->forms.count; i++)
-        holonomy->by_constraint[study->forms.items[i].constraint] = INTEGRABILITY_HOLONOMIC;
-    for (int i = 0, judged = -1; i < study->forms.count; i++) {
-        int constraint = study->forms.items[i].constraint;
-        if (study->forms.items[i].is_position || constraint == judged)
+    int on_speeds = 0;
+    for (int i = 0; i < study->forms.count; i++) {
+        Integrability *verdict = &holonomy->by_constraint[study->forms.items[i].constraint];
+        if (!study->forms.items[i].is_position && *verdict != INTEGRABILITY_TOO_CLOSE) {
+            *verdict = INTEGRABILITY_TOO_CLOSE; /* until it is judged */
+            on_speeds++;
+        } else if (*verdict == INTEGRABILITY_LEFT_OUT) {
+            *verdict = INTEGRABILITY_HOLONOMIC;
+        }
+    }
+    for (int c = 0; c < study->mechanism->constraints.count; c++) {
+        if (holonomy->by_constraint[c] != INTEGRABILITY_TOO_CLOSE || !study->mechanism->constraints.items[c].is_named)
             continue;
-        Growth growth;
-        TRY(generic_growth(survey, &(GrowthTask){constraint, holonomy->dimension, 2, NULL}, NULL, &growth, error));
-        holonomy->by_constraint[judged = constraint] = verdict_of(&growth);
+        Growth growth = holonomy->growth;
+        if (on_speeds > 1)
+            TRY(generic_growth(survey, &(GrowthTask){c, holonomy->dimension, 2, NULL}, NULL, &growth, error));
+        holonomy->by_constraint[c] = verdict_of(&growth);
     }
     return PF_OK;
 }

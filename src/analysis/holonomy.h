@@ -5,7 +5,7 @@
 #include "motion/workspace.h"
 
 /* The elimination is dense. */
-enum { HOLONOMY_MAX_SPEEDS = 400, HOLONOMY_MAX_ROWS = 800, HOLONOMY_MAX_DEPTH = 64 };
+enum { HOLONOMY_MAX_SPEEDS = 400, HOLONOMY_MAX_ROWS = 800, HOLONOMY_MAX_SPEED_ROWS = 128, HOLONOMY_MAX_DEPTH = 64 };
 
 typedef enum Integrability {
     INTEGRABILITY_LEFT_OUT, /* disabled, or a requirement */
@@ -63,7 +63,7 @@ typedef struct Holonomy {
     int dimension; /* of the surface of the position constraints, with time if it counts */
     Growth growth;
     Integrability verdict;
-    Integrability *by_constraint;
+    Integrability *by_constraint; /* judged only for those with names */
 
     PoseKind pose;
     Growth pose_growth; /* up to the first level that differs */

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* For one point: about a second, and 64 MB. The first level, which gives the verdict, is always taken. */
+/* For one point: a second or two, and 64 MB. The first level, which gives the verdict, is always taken. */
 static const double MAX_WORK = 3e8;
 static const double MAX_NUMBERS = 2e6;
 
@@ -89,12 +89,14 @@ pf_status growth_at(Study *study, const Sample *sample, const GrowthTask *task, 
                     pf_error *error)
 {
     *growth = (Growth){.ranks = {study->columns - study_reduce(study, sample, task->constraint)}, .levels = 1};
-    bool doubtful = study->echelon.doubtful;
+    echelon_clear(span);
+    span->doubtful = study->echelon.doubtful;
+    if (growth->ranks[0] >= task->dimension)
+        return PF_OK;
+
     Arena arena = {0};
     Grower grower = {.span = span, .dimension = task->dimension, .bracket = NEW(&arena, Noisy, study->speeds + 1)};
-    echelon_clear(span);
     pf_status status = frame_build(&grower.frame, study, sample, &arena, span, error);
-    span->doubtful = doubtful;
     if (status == PF_OK)
         status = grow(&grower, task, growth, error);
     arena_free(&arena);

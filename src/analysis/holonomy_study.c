@@ -48,6 +48,20 @@ static void put_in_signals(Study *study, const pf_workspace *workspace, Expr *ex
         expr_substitute(graph, exprs, count, VAR_INPUT, signals);
 }
 
+static pf_status check_size(const Mechanism *mechanism, pf_error *error)
+{
+    int speed_rows = 0;
+    for (int i = 0; i < mechanism->rows.count; i++)
+        speed_rows += mechanism->rows.items[i].level == LEVEL_SPEED;
+    if (mechanism->speed_count <= HOLONOMY_MAX_SPEEDS && mechanism->rows.count <= HOLONOMY_MAX_ROWS &&
+        speed_rows <= HOLONOMY_MAX_SPEED_ROWS)
+        return PF_OK;
+    return FAIL(error, PF_BAD_INPUT,
+                "holonomy takes at most %d speeds and %d rows, %d of them on speeds; this model has %d, %d and %d",
+                HOLONOMY_MAX_SPEEDS, HOLONOMY_MAX_ROWS, HOLONOMY_MAX_SPEED_ROWS, mechanism->speed_count,
+                mechanism->rows.count, speed_rows);
+}
+
 static pf_status refuse_accelerations(const Study *study, const bool *enabled, pf_error *error)
 {
     Listing names = {0};
@@ -176,9 +190,7 @@ pf_status study_init(Study *study, pf_workspace *workspace, Arena *arena, pf_err
                      .speeds = mechanism->speed_count,
                      .places = mechanism->position_count + 1,
                      .columns = mechanism->speed_count + 1};
-    if (mechanism->speed_count > HOLONOMY_MAX_SPEEDS || mechanism->rows.count > HOLONOMY_MAX_ROWS)
-        return FAIL(error, PF_BAD_INPUT, "holonomy takes at most %d speeds and %d rows, and this model has %d and %d",
-                    HOLONOMY_MAX_SPEEDS, HOLONOMY_MAX_ROWS, mechanism->speed_count, mechanism->rows.count);
+    TRY(check_size(mechanism, error));
     TRY(refuse_accelerations(study, workspace->engine.enabled, error));
     engine_update_settings(&workspace->engine);
     TRY(graph_copy(&study->graph, &workspace->graph, error));

@@ -94,7 +94,7 @@ typedef struct GrowthTask {
     const Growth *expected; /* when not NULL, stops at the first level that differs from it */
 } GrowthTask;
 
-/* Leaves the last level in `span`, which has room for columns + 1 rows. */
+/* Leaves the last level in `span`, which has room for columns + 1 rows; but not if the first is already whole. */
 pf_status growth_at(Study *study, const Sample *sample, const GrowthTask *task, Echelon *span, Growth *growth,
                     pf_error *error);
 

@@ -69,11 +69,11 @@ static void show_growth(Text *text, const json_t *root)
                  "forwards.\n");
 }
 
-static void show_pose(Text *text, const json_t *pose)
+static void show_pose(Text *text, const json_t *pose, bool complete)
 {
     const json_t *ranks = member(pose, "ranks");
     if (is(pose, "kind", "regular")) {
-        text_add(text, "The initial pose is regular.\n");
+        text_printf(text, "The initial pose is regular%s.\n", complete ? "" : " in these levels");
     } else if (is(pose, "kind", "unknown")) {
         text_add(text, "Whether the initial pose is singular could not be decided.\n");
     } else if (element_count(ranks) == 1) {
@@ -174,7 +174,7 @@ void show_holonomy(Text *text, const json_t *root)
 {
     show_verdict(text, root);
     show_growth(text, root);
-    show_pose(text, member(root, "initial_pose"));
+    show_pose(text, member(root, "initial_pose"), flag_of(root, "complete"));
     show_integrals(text, root);
     show_each(text, root);
     if (count_of(root, "left_out")) {

@@ -112,7 +112,7 @@ static void a_verdict_at_the_edge_of_rounding_is_withheld(void **state)
 {
     (void)state;
     expect("param e = 1e-11\ncoord x, y, z\nconstraint c: z' = (1 + e)*y*x' + x*y'", "Nonholonomic");
-    expect("param e = 4e-13\ncoord x, y, z\nconstraint c: z' = (1 + e)*y*x' + x*y'", "Too close to call");
+    expect("param e = 1.5e-13\ncoord x, y, z\nconstraint c: z' = (1 + e)*y*x' + x*y'", "Too close to call");
     assert_string_equal(pf_item_string(pf_item_get(item("constraints"), "c")), "too close to call");
 }
 
