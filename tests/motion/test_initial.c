@@ -2,17 +2,16 @@
 #include "motion/initial.h"
 
 #include "base/draws.h"
-#include "motion/model.h"
-#include "read/source.h"
+#include "support/written.h"
 
 #include <cmocka.h>
 #include <math.h>
 #include <string.h>
 
 typedef struct Start {
-    pf_model model;
+    Written model;
+    Equations equations;
     InitialSolver *solver;
-    double *variables;
     const double *x; /* positions, then speeds, then states */
     bool *enabled;
     pf_error error;
@@ -24,37 +23,29 @@ static int clear(void **state)
 {
     (void)state;
     initial_solver_free(start.solver);
-    graph_free(&start.model.graph);
-    arena_free(&start.model.arena);
+    written_close(&start.model);
     start = (Start){0};
     return 0;
 }
 
 static pf_status solve_again(void)
 {
-    return initial_solve(start.solver, start.enabled, start.variables, &start.error);
+    return initial_solve(start.solver, start.enabled, start.model.variables, &start.error);
 }
 
-/* Parameters start at zero, whatever the text says. */
 static pf_status solve(const char *text)
 {
     clear(NULL);
-    pf_model *model = &start.model;
-    Mechanism *mechanism = &model->mechanism;
-    const Source *source = NULL;
-    *mechanism = (Mechanism){.arena = &model->arena, .graph = &model->graph};
-    TRY(graph_init(&model->graph, &start.error));
-    TRY(source_from_text(&model->arena, "test.pf", text, &source, &start.error));
-    TRY(read_pf(source, mechanism, &model->scope, &start.error));
-    TRY(equations_derive(mechanism, &model->equations, &start.error));
-    Layout layout = mechanism_layout(mechanism, &model->graph, 0);
-    start.variables = NEW(&model->arena, double, layout.total);
+    Written *model = &start.model;
+    const Mechanism *mechanism = &model->mechanism;
+    written_open(model, text);
+    TRY(equations_derive(mechanism, &start.equations, &start.error));
     start.enabled = NEW(&model->arena, bool, mechanism->constraints.count);
-    start.x = start.variables + layout.offset[VAR_POSITION];
+    start.x = model->variables + model->layout.offset[VAR_POSITION];
     for (int i = 0; i < mechanism->constraints.count; i++)
         start.enabled[i] = true;
-    InitialProblem problem = {&model->equations, &model->graph,          &layout,
-                              PF_PORTABLE,       mechanism->inits.items, mechanism->inits.count};
+    InitialProblem problem = {&start.equations, &model->graph,          &model->layout,
+                              PF_PORTABLE,      mechanism->inits.items, mechanism->inits.count};
     TRY(initial_solver_new(&problem, &start.solver, &start.error));
     return solve_again();
 }
@@ -96,7 +87,7 @@ static void guesses_read_guesses_and_given_values(void **state)
 {
     (void)state;
     EXPECT("coord x, y, z\nguess z = 2*y, y = x + 1, x = 7, x' = z\ninit x = 3", 3, 4, 8, 8, 0, 0);
-    expect_refusal("coord x, y\nguess x = y, y = x", "test.pf:2", "read each other");
+    expect_refusal("coord x, y\nguess x = y, y = x", "model.pf:2", "read each other");
 }
 
 static void a_state_moves_only_for_an_init(void **state)
@@ -142,7 +133,8 @@ static void no_point_of_an_ellipse_is_nearer_in_any_units(void **state)
         double b = pow(10, spread * draw_uniform(&draws));
         double u = a * draw_uniform(&draws) * pow(10, draw_uniform(&draws));
         double v = b * draw_uniform(&draws) * pow(10, draw_uniform(&draws));
-        memcpy(start.variables, (double[]){1 / a, 1 / b, u, v, pow(10, 8 * draw_uniform(&draws))}, 5 * sizeof(double));
+        memcpy(start.model.variables, (double[]){1 / a, 1 / b, u, v, pow(10, 8 * draw_uniform(&draws))},
+               5 * sizeof(double));
         assert_int_equal(solve_again(), PF_OK);
         double miss = hypot(start.x[0] / a, start.x[1] / b) - 1;
         if (!(fabs(miss) < 1e-14))
@@ -192,7 +184,7 @@ static void attitudes_come_from_matrices_and_from_values(void **state)
     EXPECT("attitude R\ncoord a\nconstraint a^3 = 27\nguess a = 1\ninit R = rotx(a + 1)", -cos(2), -sin(2), 0, 0, 3);
     must_solve("attitude R\ninit R*[0, 0, 1] = [0, 0, -1]");
     assert_true(fabs(hypot(start.x[1], start.x[2]) - 1) < 1e-15);
-    expect_refusal("attitude R\ninit R = diag(1, 1, -1)", "init R", "rotation matrix");
+    expect_refusal("param k = -1\nattitude R\ninit R = diag(1, 1, k)", "init R", "rotation matrix");
     expect_refusal("attitude R\ninit R.x = 1.5", "R.x", "length 1");
 }
 
@@ -213,7 +205,7 @@ static void a_weld_by_nine_rows_is_harmless(void **state)
     EXPECT("coord a, b\nconstraint rotz(a - b)*[1, 0, 0] = [1, 0, 0]\nguess a = 1", 0.5, 0.5);
 }
 
-/* Its closure is known: the angles alternate, q1 = -q3 = q5 up to sign, so their sizes must agree. */
+/* The loop has a threefold symmetry, so every second angle has the same size. */
 static void bricards_loop_closes_from_off_its_surface(void **state)
 {
     (void)state;
