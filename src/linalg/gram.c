@@ -98,7 +98,7 @@ static bool find_fill(Gram *gram, Arena *arena, Arena *scratch, Lists neighbours
                 (void)PUSH(scratch, items, j);
             }
         start[k + 1] = items.count;
-        if (items.count > start[k])
+        if (items.items)
             qsort(items.items + start[k], (size_t)(items.count - start[k]), sizeof(int), by_value);
     }
     gram->lower = (Lists){start, arena_copy(arena, items.items, (size_t)items.count, sizeof(int))};

@@ -90,8 +90,8 @@ static pf_status report_unmet(const InitialSolver *solver, StageKind stage, cons
         list_givens(solver, stage, demand->written, &inits);
         if (demand->kind == DEMAND_UNIT_LENGTH)
             advice = "; the four values of an attitude must have length 1";
-        if (demand->kind == DEMAND_ROTATION && block->pattern.columns == 0 && inits.count == 1)
-            advice = "; its right side must be a rotation matrix";
+        if (demand->kind == DEMAND_ROTATION && block->pattern.columns == 0)
+            advice = "; an attitude can equal only one matrix, and that a rotation matrix";
         worst = fmax(worst, fabs(block->residuals[i]));
     }
     const char *opening = constraints.count > 1 ? "the constraints " : constraints.count ? "the constraint " : "";

@@ -115,7 +115,7 @@ static bool slide(Search *search, double length, double least)
         }
         length /= 2;
     }
-    search_move(search, search->anchor, 0, NULL);
+    search_go_to(search, search->anchor);
     return false;
 }
 
@@ -240,7 +240,7 @@ static bool nudge_until_met(Search *search, const double *start)
             search_read(search, search->best);
         }
     }
-    search_move(search, search->best, 0, NULL);
+    search_go_to(search, search->best);
     search->reach = search->met_double_root = 0;
     return false;
 }
@@ -253,7 +253,7 @@ static bool rows_stayed_straight(Search *search)
     double *along = search->first_change;
     double *traffic = search->misses;
     for (int side = 0; side < 2; side++) {
-        search_move(search, side == 0 ? search->guess : search->best, 0, NULL);
+        search_go_to(search, side == 0 ? search->guess : search->best);
         for (int i = 0; i < block->pattern.rows; i++) {
             double sum = 0;
             double size = 0;
@@ -296,7 +296,7 @@ static pf_status try_other_starts(Search *search, pf_error *error)
         }
     }
     *search = kept;
-    search_move(search, search->best, 0, NULL);
+    search_go_to(search, search->best);
     return PF_OK;
 }
 

@@ -129,7 +129,7 @@ static double take_step(Search *search, bool may_shorten)
         }
         length /= left < 100 * norm ? 2 : 10;
     }
-    search_move(search, search->origin, 0, NULL);
+    search_go_to(search, search->origin);
     return 0;
 }
 
@@ -157,7 +157,7 @@ static bool take_relative_step(Search *search)
     search_move(search, search->origin, 1, search->step);
     if (collect_misses(search) != NOT_FINITE && weighted_misses(search) < misses / 2)
         return true;
-    search_move(search, search->origin, 0, NULL);
+    search_go_to(search, search->origin);
     return false;
 }
 
@@ -187,7 +187,7 @@ static bool meet_by_zeros(Search *search)
     }
     bool met = all_are_met(search);
     if (moved && !met)
-        search_move(search, search->origin, 0, NULL);
+        search_go_to(search, search->origin);
     return met;
 }
 
@@ -238,7 +238,7 @@ void search_snap(Search *search)
     search_move(search, search->origin, 1, search->step);
     for (int i = 0; i < block->pattern.rows; i++)
         if (block->active[i] && !(fabs(block->residuals[i]) <= search->misses[i] + 2 * ROUNDING * block->sizes[i])) {
-            search_move(search, search->origin, 0, NULL);
+            search_go_to(search, search->origin);
             return;
         }
 }

@@ -46,11 +46,18 @@ static inline void search_read(const Search *search, double *point)
         point[j] = search->site->slots[search->block->slots[j]];
 }
 
-/* Goes to from + length * along, and evaluates the block there. */
+/* Both leave the block evaluated at the new point. */
+static inline void search_go_to(Search *search, const double *point)
+{
+    for (int j = 0; j < search->block->pattern.columns; j++)
+        search->site->slots[search->block->slots[j]] = point[j];
+    block_evaluate(search->block, search->site);
+}
+
 static inline void search_move(Search *search, const double *from, double length, const double *along)
 {
     for (int j = 0; j < search->block->pattern.columns; j++)
-        search->site->slots[search->block->slots[j]] = length == 0 ? from[j] : from[j] + length * along[j];
+        search->site->slots[search->block->slots[j]] = from[j] + length * along[j];
     block_evaluate(search->block, search->site);
 }
 

@@ -184,7 +184,7 @@ static void attitudes_come_from_matrices_and_from_values(void **state)
     EXPECT("attitude R\ncoord a\nconstraint a^3 = 27\nguess a = 1\ninit R = rotx(a + 1)", -cos(2), -sin(2), 0, 0, 3);
     must_solve("attitude R\ninit R*[0, 0, 1] = [0, 0, -1]");
     assert_true(fabs(hypot(start.x[1], start.x[2]) - 1) < 1e-15);
-    expect_refusal("param k = -1\nattitude R\ninit R = diag(1, 1, k)", "init R", "rotation matrix");
+    expect_refusal("coord k\nattitude R\ninit k = -1, R = diag(1, 1, k)", "init R", "rotation matrix");
     expect_refusal("attitude R\ninit R.x = 1.5", "R.x", "length 1");
 }
 
