@@ -16,6 +16,7 @@ typedef struct Sweep {
     Cluster cluster;
     Journal journal;
     Results results;
+    Tally tally;
 } Sweep;
 
 static pf_status set_up(Sweep *sweep, const pf_workspace *workspace, const pf_simulate_options *given, pf_error *error)
@@ -27,6 +28,8 @@ static pf_status set_up(Sweep *sweep, const pf_workspace *workspace, const pf_si
     kept->tolerance = motion.tolerance;
     kept->step = motion.step;
     kept->method = motion.method;
+    sweep->tally.by_rank = NEW(&sweep->arena, int64_t, sweep->cluster.size);
+    TRY(arena_status(&sweep->arena, error));
     TRY(threads_choose(sweep->options.threads, &sweep->threads, error));
     TRY(design_make(&sweep->ensemble.design, workspace->model, &sweep->options, &sweep->arena, error));
     TRY(results_choose(&sweep->results, &sweep->ensemble, workspace->model, motion.csv_with, error));
@@ -71,13 +74,14 @@ static pf_status lead(Sweep *sweep, pf_error *error)
                        .deliver_context = &sweep->results,
                        .progress = options->progress,
                        .progress_context = options->context};
-    Tally tally = {0};
-    TRY(lead_sweep(&leading, &tally, error));
+    TRY(lead_sweep(&leading, &sweep->tally, error));
     Branch root = sweep->results.root;
     results_put_summary(&sweep->results);
-    put_integer(root, "resumed", tally.resumed);
-    put_integer(root, "threads", tally.threads);
-    put_integer(root, "ranks", sweep->cluster.size);
+    put_integer(root, "resumed", sweep->tally.resumed);
+    put_integer(root, "threads", sweep->tally.threads);
+    Branch by_rank = put_list(root, "runs_by_rank");
+    for (int rank = 0; rank < sweep->cluster.size; rank++)
+        put_integer(by_rank, NULL, sweep->tally.by_rank[rank]);
     if (options->csv_path)
         put_string(root, "csv", options->csv_path);
     return PF_OK;

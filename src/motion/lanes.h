@@ -57,20 +57,6 @@ static inline void lane_put(Quad *quads, int lane, const double *values, int cou
         column[i * KERNEL_LANES] = values[i];
 }
 
-static inline void lanes_gather(Quad *quads, const double *const rows[KERNEL_LANES], int count)
-{
-    const double *a = rows[0], *b = rows[1], *c = rows[2], *d = rows[3];
-    for (int i = 0; i < count; i++)
-        quads[i] = (Quad){a[i], b[i], c[i], d[i]};
-}
-
-static inline void lane_get(const Quad *quads, int lane, double *values, int count)
-{
-    const double *column = (const double *)quads + lane;
-    for (int i = 0; i < count; i++)
-        values[i] = column[i * KERNEL_LANES];
-}
-
 /* Zero times a number is zero only if it is finite. So a lane of `spoilt` stays 0 until it meets one that is not. */
 static inline void quads_check_finite(const Quad *quads, int count, Quad *spoilt)
 {

@@ -14,35 +14,46 @@ static const double CONVERGED = 1e-8;
 /* Near a pose where the rank falls, a residual along so weak a direction is rounding, magnified. */
 static const double LEAST_SIGMA_NEAR_POSE = 1e-4;
 
-/* Returns the largest move, beside the size of what it moved. */
-static double apply(Engine *engine, RowLevel level, const double *correction)
+static inline bool is_small_move(double move, double size, double value)
 {
-    const System *system = engine->system;
-    double largest = 0;
-    for (int i = 0; i < system->speed_count; i++) {
-        SystemSpeed speed = system->speeds[i];
-        int place = level == ROW_ON_SPEEDS ? system->position_count + i : speed.position;
-        double *value = engine->state + place;
-        double size = level == ROW_ON_SPEEDS ? fabs(*value) + engine->typical[place] : engine->typical[place];
-        if (level == ROW_ON_SPEEDS || speed.axis < 0) {
+    return fabs(move) <= CONVERGED * size + SCALES_ROUNDING * fabs(value);
+}
+
+static bool correct_speeds(Engine *engine, const double *correction)
+{
+    double *speeds = engine->speeds;
+    const double *typical = engine->typical + engine->system->position_count;
+    bool is_small = true;
+    for (int i = 0, n = engine->system->speed_count; i < n; i++) {
+        is_small &= is_small_move(correction[i], fabs(speeds[i]) + typical[i], speeds[i]);
+        speeds[i] += correction[i];
+    }
+    return is_small;
+}
+
+static bool correct_positions(Engine *engine, const double *correction)
+{
+    bool is_small = true;
+    for (int i = 0, n = engine->system->speed_count; i < n; i++) {
+        SystemSpeed speed = engine->system->speeds[i];
+        double *value = engine->state + speed.position;
+        is_small &= is_small_move(correction[i], engine->typical[speed.position], *value);
+        if (speed.axis < 0) {
             *value += correction[i];
         } else if (speed.axis == 0) {
             double rate[4];
             quaternion_rate(value, correction + i, rate);
             array_add(value, 1, rate, 4);
         }
-        if (fabs(correction[i]) > largest * size)
-            largest = fabs(correction[i]) / (size + SCALES_ROUNDING * fabs(*value) / CONVERGED);
     }
-    if (level == ROW_ON_POSITIONS)
-        engine_normalise_attitudes(engine);
-    engine->knows &= ~(unsigned)KNOWS_RESULTS;
-    return largest;
+    engine_normalise_attitudes(engine);
+    return is_small;
 }
 
 bool engine_apply_correction(Engine *engine, RowLevel level, const double *correction)
 {
-    return apply(engine, level, correction) <= CONVERGED;
+    engine->knows &= ~(unsigned)KNOWS_RESULTS;
+    return level == ROW_ON_SPEEDS ? correct_speeds(engine, correction) : correct_positions(engine, correction);
 }
 
 static bool has_rows(const Engine *engine, RowLevel level)
@@ -219,7 +230,7 @@ static Fault impact(Engine *engine)
     PASS_ON(project_level(engine, ROW_ON_POSITIONS, true));
     if (bounces) {
         PASS_ON(general_correction(engine, ROW_ON_SPEEDS, true, true));
-        apply(engine, ROW_ON_SPEEDS, engine->fallback->x);
+        engine_apply_correction(engine, ROW_ON_SPEEDS, engine->fallback->x);
         PASS_ON(check_left_out_rows(engine, ROW_ON_SPEEDS));
     }
     PASS_ON(project_level(engine, ROW_ON_SPEEDS, true));

@@ -30,13 +30,12 @@ void scales_weigh(Engine *engine)
 
 static void update_block(Engine *engine, int first, int end)
 {
-    double motion = 0;
+    double motion = 0, least_share = SCALES_ROUNDING / engine->tolerance;
     for (int i = first; i < end; i++)
         motion = larger_of(engine->peaks[i] * engine->mass_roots[i], motion);
     for (int i = first; i < end; i++) {
         double own = motion / engine->mass_roots[i];
-        double typical = larger_of(smaller_of(own, 1), SCALES_ROUNDING * larger_of(own, 1) / engine->tolerance);
-        engine->typical[i] = own > 1 ? typical : smaller_of(typical, 1);
+        engine->typical[i] = own > 1 ? larger_of(least_share * own, 1) : smaller_of(larger_of(own, least_share), 1);
     }
 }
 

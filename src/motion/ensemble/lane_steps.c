@@ -1,5 +1,6 @@
 #include "motion/ensemble/lane_steps.h"
 
+#include "motion/ensemble/lane_sums.h"
 #include "runtime/arrays.h"
 #include "runtime/project.h"
 #include "runtime/scales.h"
@@ -15,6 +16,7 @@ typedef struct Step {
     LaneStepper *stepper;
     Lanes *lanes;
     Rider *riders;
+    Engine *sources[KERNEL_LANES]; /* each lane's engine, or another's for an empty lane */
     const Plan *plan;
     LaneKernel *kernels;
     Quad *time, *state;
@@ -25,19 +27,19 @@ typedef struct Step {
 
 pf_status lane_stepper_init(LaneStepper *stepper, const pf_workspace *original, bool is_fixed_step, pf_error *error)
 {
-    enum { CHECKS = 2 };
     Arena *arena = &stepper->lanes.arena;
     int size = original->engine.state_size;
     stepper->is_fixed_step = is_fixed_step;
     TRY(lanes_init(&stepper->lanes, original, error));
     Carver carver = {0};
-    dop853_carve(&stepper->stepper, size * KERNEL_LANES, CHECKS * KERNEL_LANES, &carver);
+    dop853_carve(&stepper->stepper, size * KERNEL_LANES, QUADS_AT_ONCE * KERNEL_LANES, &carver);
     carver = (Carver){NEW(arena, double, carver.used), 0};
-    dop853_carve(&stepper->stepper, size * KERNEL_LANES, CHECKS * KERNEL_LANES, &carver);
+    dop853_carve(&stepper->stepper, size * KERNEL_LANES, QUADS_AT_ONCE * KERNEL_LANES, &carver);
     stepper->allowed = NEW(arena, Quad, size);
     stepper->end_state = NEW(arena, Quad, size);
     stepper->parameters = NEW(arena, double, original->system.parameter_count *KERNEL_LANES);
-    stepper->correction = NEW(arena, double, original->system.speed_count + 1);
+    stepper->correction = NEW(arena, double, (original->system.speed_count + 1) * KERNEL_LANES);
+    stepper->waste = NEW(arena, double, size + 1);
     TRY(arena_status(arena, error));
     return lanes_need(&stepper->lanes, KERNEL_SIGNALS, error);
 }
@@ -56,6 +58,14 @@ static Quad *rates_at(const Step *step, int stage)
 {
     return quads(step->stepper->stepper.rates[stage]);
 }
+
+/* An array of each engine, such as `state`, as the rows to read; and to write, which an empty lane must not. */
+#define SOURCES(step, array)                                                                                           \
+    ((double *[]){(step)->sources[0]->array, (step)->sources[1]->array, (step)->sources[2]->array,                     \
+                  (step)->sources[3]->array})
+#define TARGET(step, lane, array) ((step)->riders[lane].engine ? (step)->sources[lane]->array : (step)->stepper->waste)
+#define TARGETS(step, array)                                                                                           \
+    ((double *[]){TARGET(step, 0, array), TARGET(step, 1, array), TARGET(step, 2, array), TARGET(step, 3, array)})
 
 static bool is_going(const Step *step, int lane)
 {
@@ -91,21 +101,19 @@ static void load(Step *step)
     const Rider *stand_in = step->riders;
     while (!stand_in->engine)
         stand_in++;
-    const double *starts[KERNEL_LANES], *rates[KERNEL_LANES];
     for (int lane = 0; lane < KERNEL_LANES; lane++) {
         const Rider *rider = step->riders[lane].engine ? &step->riders[lane] : stand_in;
         load_lane(step, lane, rider->engine, rider->end);
-        starts[lane] = rider->engine->stepper.start;
-        rates[lane] = rider->engine->stepper.rates[0];
+        step->sources[lane] = rider->engine;
         step->riders[lane].passage = PASSAGE_LANDED;
     }
-    lanes_gather(quads(step->stepper->stepper.start), starts, step->size);
-    lanes_gather(rates_at(step, 0), rates, step->size);
+    lanes_gather(quads(step->stepper->stepper.start), SOURCES(step, stepper.start), step->size);
+    lanes_gather(rates_at(step, 0), SOURCES(step, stepper.rates[0]), step->size);
     step->h = step->end - step->start;
 }
 
 /* The rates at the state and time now in the lanes. */
-static inline void evaluate(Step *step, Quad *rates)
+static inline __attribute__((always_inline)) void evaluate(Step *step, Quad *rates)
 {
     if (step->follows_inputs)
         lanes_update_inputs(step->lanes, step->follows);
@@ -117,10 +125,10 @@ static inline void evaluate(Step *step, Quad *rates)
             step->spoilt[lane] = 1;
 }
 
-static void take_stages(Step *step, int first, int end)
+LANES_CLONED static void take_stages(Step *step, int first, int end)
 {
     for (int stage = first; stage < end; stage++) {
-        dop853_stage(&step->stepper->stepper, stage, (const double *)&step->h, (double *)step->state);
+        lanes_stage(&step->stepper->stepper, stage, &step->h, step->state);
         *step->time = stage == DOP853_END - 1 ? step->end : step->start + dop853_node(stage) * step->h;
         evaluate(step, rates_at(step, stage));
     }
@@ -135,17 +143,12 @@ static void drop_spoilt(Step *step)
 
 static void take_dop853_stages(Step *step)
 {
-    LaneStepper *stepper = step->stepper;
     take_stages(step, 1, DOP853_END);
     drop_spoilt(step);
-    for (int lane = 0; lane < KERNEL_LANES; lane++) {
-        Engine *engine = step->riders[lane].engine;
-        if (!engine)
-            continue;
-        lane_get(step->state, lane, engine->saved_state, step->size);
-        lane_get(rates_at(step, DOP853_END - 1), lane, engine->stepper.rates[DOP853_END - 1], step->size);
-    }
-    dop853_stage(&stepper->stepper, DOP853_END, (const double *)&step->h, (double *)step->state);
+    lanes_scatter(step->state, TARGETS(step, saved_state), step->size);
+    lanes_scatter(rates_at(step, DOP853_END - 1), TARGETS(step, stepper.rates[DOP853_END - 1]), step->size);
+    lanes_stage(&step->stepper->stepper, DOP853_END, &step->h, step->state);
+    lanes_scatter(step->state, TARGETS(step, visit_rates), step->size);
 }
 
 static void judge_errors(Step *step)
@@ -153,14 +156,12 @@ static void judge_errors(Step *step)
     LaneStepper *stepper = step->stepper;
     for (int lane = 0; lane < KERNEL_LANES; lane++) {
         Engine *engine = step->riders[lane].engine;
-        if (!engine)
-            continue;
-        array_copy(engine->visit_rates, engine->state, step->size);
-        scales_allow(engine, engine->stepper.start, engine->state);
-        lane_put(stepper->allowed, lane, engine->allowed, step->size);
+        if (engine)
+            scales_allow(engine, engine->stepper.start, engine->state);
     }
-    double fifth[STEP_LANES], third[STEP_LANES];
-    dop853_error_sums(&stepper->stepper, (const double *)stepper->allowed, fifth, third);
+    Quad fifth, third;
+    lanes_gather(stepper->allowed, SOURCES(step, allowed), step->size);
+    lanes_error_sums(&stepper->stepper, stepper->allowed, &fifth, &third);
     for (int lane = 0; lane < KERNEL_LANES; lane++) {
         Rider *rider = &step->riders[lane];
         rider->error = dop853_error(step->h[lane], fifth[lane], third[lane], step->size);
@@ -191,11 +192,11 @@ LANES_CLONED static void take_rk4_stages(Step *step)
 
 static void move_engines(Step *step)
 {
+    lanes_scatter(step->state, TARGETS(step, state), step->size);
     for (int lane = 0; lane < KERNEL_LANES; lane++) {
         Engine *engine = step->riders[lane].engine;
         if (!engine)
             continue;
-        lane_get(step->state, lane, engine->state, step->size);
         *engine->time = step->end[lane];
         engine->step_length = step->h[lane];
         engine_note_motion(engine);
@@ -203,25 +204,29 @@ static void move_engines(Step *step)
 }
 
 /* Returns the lanes that need another Newton step. */
-static unsigned correct(Step *step, RowLevel level, unsigned lanes_left)
+LANES_CLONED static unsigned correct(Step *step, RowLevel level, unsigned lanes_left)
 {
     const System *system = &step->lanes->original->system;
-    int n = system->speed_count, first = level == ROW_ON_SPEEDS ? system->position_count : 0;
-    double *correction = step->stepper->correction;
+    int n = system->speed_count, width = n + 1;
+    double *first = step->stepper->correction;
+    double *corrections[KERNEL_LANES] = {first, first + width, first + 2 * width, first + 3 * width};
+    Quad spoilt = {0};
     lanes_run(step->lanes, &step->kernels[level == ROW_ON_SPEEDS ? PLAN_SPEEDS : PLAN_POSITIONS], step->lanes->results);
+    quads_check_finite(step->lanes->results, n, &spoilt);
+    lanes_scatter(step->lanes->results, corrections, width);
     unsigned unconverged = 0;
     for (int lane = 0; lane < KERNEL_LANES; lane++) {
-        Engine *engine = step->riders[lane].engine;
         if (!(lanes_left >> lane & 1))
             continue;
-        lane_get(step->lanes->results, lane, correction, n + 1);
-        if (!(correction[n] <= PLAN_WORST_CONDITION) || !all_finite(correction, n)) {
+        if (corrections[lane][n] <= PLAN_WORST_CONDITION && spoilt[lane] == 0)
+            unconverged |= (unsigned)!engine_apply_correction(step->sources[lane], level, corrections[lane]) << lane;
+        else
             step->riders[lane].passage = PASSAGE_FAILED;
-            continue;
-        }
-        unconverged |= (unsigned)!engine_apply_correction(engine, level, correction) << lane;
-        lane_put(step->state + first, lane, engine->state + first, level == ROW_ON_SPEEDS ? n : system->position_count);
     }
+    if (level == ROW_ON_SPEEDS)
+        lanes_gather(step->state + system->position_count, SOURCES(step, speeds), n);
+    else
+        lanes_gather(step->state, SOURCES(step, state), system->position_count);
     return unconverged;
 }
 
@@ -246,11 +251,10 @@ static void project(Step *step)
             continue;
         if (step->stepper->is_fixed_step && system->row_count)
             scales_update(engine);
-        if (system->has_attitude) {
-            engine_normalise_attitudes(engine);
-            lane_put(step->state, lane, engine->state, system->position_count);
-        }
+        engine_normalise_attitudes(engine);
     }
+    if (system->has_attitude)
+        lanes_gather(step->state, SOURCES(step, state), system->position_count);
     if (step->follows_inputs)
         lanes_update_inputs(step->lanes, step->follows);
     if (step->kernels[PLAN_POSITIONS].kernel)
@@ -260,12 +264,13 @@ static void project(Step *step)
 }
 
 /* At the end of a step the plan has to pass stricter checks than inside it. */
-static void find_final_rates(Step *step)
+LANES_CLONED static void find_final_rates(Step *step)
 {
     bool is_checked = step->kernels[PLAN_CHECKED_RATES].kernel != NULL;
     Quad *rates = rates_at(step, DOP853_END);
     lanes_run(step->lanes, &step->kernels[is_checked ? PLAN_CHECKED_RATES : PLAN_RATES], rates);
     quads_check_finite(rates, step->size, &step->spoilt);
+    lanes_scatter(rates, TARGETS(step, rates), step->size + 1);
     for (int lane = 0; lane < KERNEL_LANES; lane++)
         if (!plan_is_comfortable(step->plan, rates[step->size][lane], is_checked ? rates[step->size + 1][lane] : 0))
             step->spoilt[lane] = 1;
@@ -277,22 +282,20 @@ static void build_interpolant(Step *step)
     memcpy(stepper->end_state, step->state, (size_t)step->size * sizeof(Quad));
     take_stages(step, DOP853_END + 1, DOP853_STAGES);
     dop853_build_interpolant(&stepper->stepper, (const double *)&step->h, (const double *)stepper->end_state);
+    for (size_t k = 0; k < sizeof stepper->stepper.terms / sizeof *stepper->stepper.terms; k++)
+        lanes_scatter(quads(stepper->stepper.terms[k]), TARGETS(step, stepper.terms[k]), step->size);
 }
 
 /* Leaves an engine as step_land and engine_need_rates would. */
 static void land(Step *step, int lane, bool has_interpolant)
 {
     Engine *engine = step->riders[lane].engine;
-    const Dop853 *wide = &step->stepper->stepper;
     engine->holds_rank = false;
     engine->is_projected = true;
     engine->step_end = *engine->time;
     array_copy(engine->end_state, engine->state, step->size);
-    lane_get(rates_at(step, DOP853_END), lane, engine->rates, step->size + 1);
     engine->knows |= KNOWS_RATES;
     engine->has_interpolant = has_interpolant;
-    for (size_t k = 0; has_interpolant && k < sizeof wide->terms / sizeof *wide->terms; k++)
-        lane_get(quads(wide->terms[k]), lane, engine->stepper.terms[k], step->size);
 }
 
 pf_status lane_step(LaneStepper *stepper, int plan, Rider riders[KERNEL_LANES], pf_error *error)

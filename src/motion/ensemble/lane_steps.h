@@ -26,7 +26,7 @@ typedef struct LaneStepper {
     Dop853 stepper; /* over the interleaved states */
     Quad *allowed, *end_state;
     double *parameters; /* that each lane has, one lane after another */
-    double *correction;
+    double *correction, *waste;
 } LaneStepper;
 
 pf_status lane_stepper_init(LaneStepper *stepper, const pf_workspace *original, bool is_fixed_step, pf_error *error);

@@ -9,17 +9,17 @@ enum { REPLAYS_BETWEEN_REPORTS = 4096 };
 typedef struct Lead {
     const Leading *leading;
     Cluster *cluster;
+    Tally *tally;
     Depot depot;
     Ledger ledger;
     Text records;
     int64_t *wanted; /* by rank: runs asked for and not yet given */
-    int64_t resumed;
     int ranks_gone;
     bool only_saves; /* the sweep has failed: runs still go to the journal, but no further */
 } Lead;
 
 /* The journal comes first, so that what was finished survives a failure to deliver it. */
-static pf_status take_records(Lead *lead, const char *bytes, size_t length, pf_error *error)
+static pf_status take_records(Lead *lead, int rank, const char *bytes, size_t length, pf_error *error)
 {
     TRY(journal_append(lead->leading->journal, bytes, length, error));
     for (size_t at = 0; at < length && !lead->only_saves;) {
@@ -28,6 +28,7 @@ static pf_status take_records(Lead *lead, const char *bytes, size_t length, pf_e
             length - at < record_size(record) || !ledger_awaits(&lead->ledger, record->number))
             return FAIL(error, PF_BAD_INPUT, "a rank sent a run that it was not given");
         TRY(ledger_enter(&lead->ledger, record, error));
+        lead->tally->by_rank[rank]++;
         at += record_size(record);
     }
     return PF_OK;
@@ -37,7 +38,7 @@ static pf_status take_own_records(Lead *lead, pf_error *error)
 {
     depot_collect(&lead->depot, &lead->records);
     TRY(text_status(&lead->records, error));
-    return take_records(lead, lead->records.bytes, lead->records.length, error);
+    return take_records(lead, 0, lead->records.bytes, lead->records.length, error);
 }
 
 static pf_status take_report(Lead *lead, int rank, const Report *report, size_t length, pf_error *error)
@@ -45,7 +46,7 @@ static pf_status take_report(Lead *lead, int rank, const Report *report, size_t 
     const char *rest = (const char *)(report + 1);
     length -= sizeof *report;
     lead->ranks_gone += report->is_last;
-    if (!lead->wanted)
+    if (!lead->wanted) /* the sweep never began */
         return PF_OK;
     if (report->status != PF_OK)
         return FAIL(error, (pf_status)report->status, "on rank %d: %.*s", rank, (int)length, rest);
@@ -53,7 +54,7 @@ static pf_status take_report(Lead *lead, int rank, const Report *report, size_t 
     if (report->fingerprint.text != own->text || report->fingerprint.rest != own->rest)
         return FAIL(error, PF_BAD_INPUT, "rank %d has another model, other files or other options than rank 0", rank);
     lead->wanted[rank] = report->is_last ? 0 : lead->wanted[rank] + report->wanted;
-    return take_records(lead, rest, length, error);
+    return take_records(lead, rank, rest, length, error);
 }
 
 /* Reports come as fast as runs finish, so one round of them is all that is taken at a time. */
@@ -91,7 +92,7 @@ static pf_status give_orders(Lead *lead, pf_error *error)
 static pf_status report_progress(const Lead *lead, pf_error *error)
 {
     const Leading *leading = lead->leading;
-    int64_t done = lead->ledger.entered - lead->resumed, due = lead->ledger.run_count - lead->resumed;
+    int64_t done = lead->ledger.entered - lead->tally->resumed, due = lead->ledger.run_count - lead->tally->resumed;
     if (leading->progress && leading->progress(leading->progress_context, due > 0 ? (double)done / (double)due : 1))
         return FAIL(error, PF_INTERRUPTED, "the sweep was stopped after %lld of its %lld runs",
                     (long long)lead->ledger.entered, (long long)lead->ledger.run_count);
@@ -116,8 +117,8 @@ static pf_status resume(Lead *lead, pf_error *error)
 {
     for (bool ended = false; !ended;) {
         TRY(journal_replay(lead->leading->journal, &lead->ledger, &lead->records, &ended, error));
-        lead->resumed = lead->ledger.entered;
-        if (!ended && lead->resumed % REPLAYS_BETWEEN_REPORTS == 0)
+        lead->tally->resumed = lead->ledger.entered;
+        if (!ended && lead->tally->resumed % REPLAYS_BETWEEN_REPORTS == 0)
             TRY(report_progress(lead, error));
     }
     return PF_OK;
@@ -139,30 +140,33 @@ static pf_status lead_team(Lead *lead, Team *team, pf_error *error)
     return status;
 }
 
-/* Their last reports hold the runs that they finished meanwhile. */
-static void dismiss_ranks(Lead *lead)
+/* Their last reports hold the runs that they finished meanwhile, or a failure that must not go unnoticed only
+ * because the others were quick. */
+static pf_status dismiss_ranks(Lead *lead, pf_error *error)
 {
+    pf_status status = PF_OK;
     for (int rank = 1; rank < lead->cluster->size; rank++)
-        if (cluster_send_order(lead->cluster, rank, (Order){0}, NULL) != PF_OK)
-            return;
+        TRY(cluster_send_order(lead->cluster, rank, (Order){0}, error));
     for (int naps = 0; lead->ranks_gone < lead->cluster->size - 1;) {
         int rank = -1;
         const void *bytes = NULL;
         size_t length = 0;
-        if (cluster_receive(lead->cluster, sizeof(Report), &rank, &bytes, &length, NULL) != PF_OK)
-            return;
-        if (rank < 0)
+        TRY(cluster_receive(lead->cluster, sizeof(Report), &rank, &bytes, &length, error));
+        if (rank < 0) {
             team_nap(&naps);
-        else
-            (void)take_report(lead, rank, bytes, length, NULL);
+            continue;
+        }
+        pf_status taken = take_report(lead, rank, bytes, length, status == PF_OK ? error : NULL);
+        status = status == PF_OK ? taken : status;
     }
+    return status;
 }
 
 pf_status lead_sweep(const Leading *leading, Tally *tally, pf_error *error)
 {
     const Ensemble *ensemble = leading->ensemble;
     Lead lead = {.leading = leading,
-                 .cluster = leading->cluster,
+                 .cluster = leading->cluster, .tally = tally,
                  .ledger = {.run_count = ensemble->design.run_count,
                             .value_count = ensemble->value_count,
                             .deliver = leading->deliver,
@@ -170,16 +174,16 @@ pf_status lead_sweep(const Leading *leading, Tally *tally, pf_error *error)
     Team team = {.ensemble = ensemble, .depot = &lead.depot, .tend = tend, .context = &lead};
     team_size(&team, leading->threads, lead.cluster->size);
     pf_status status = lead_team(&lead, &team, error);
-    dismiss_ranks(&lead);
-    *tally = (Tally){lead.resumed, team.threads};
+    pf_status dismissed = dismiss_ranks(&lead, status == PF_OK ? error : NULL);
+    tally->threads = team.threads;
     free(lead.wanted);
     text_free(&lead.records);
     depot_free(&lead.depot);
     ledger_free(&lead.ledger);
-    return status;
+    return status == PF_OK ? dismissed : status;
 }
 
 void lead_nothing(Cluster *cluster)
 {
-    dismiss_ranks(&(Lead){.cluster = cluster});
+    (void)dismiss_ranks(&(Lead){.cluster = cluster}, NULL);
 }

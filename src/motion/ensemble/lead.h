@@ -8,6 +8,7 @@
 typedef struct Tally {
     int64_t resumed; /* runs that were read from the journal */
     int threads;
+    int64_t *by_rank; /* the runs that each did; the caller provides it, zeroed */
 } Tally;
 
 typedef struct Leading {
