@@ -62,9 +62,12 @@ void statistics_add(Statistics *statistics, double value, double *scratch, Arena
     statistics->least = is_first ? value : smaller_of(value, statistics->least);
     statistics->most = is_first ? value : larger_of(value, statistics->most);
 
-    /* Welford's update, which keeps its digits when the spread is small beside the mean. */
-    double distance = value - statistics->mean;
-    statistics->mean += distance / (double)statistics->count;
+    /* Welford's update keeps its digits when the spread is small beside the mean, and Kahan's when the count is large.
+     */
+    double before = statistics->mean, distance = value - before;
+    double shift = (distance - statistics->mean_rounding) / (double)statistics->count + statistics->mean_rounding;
+    statistics->mean += shift;
+    statistics->mean_rounding = shift - (statistics->mean - before);
     statistics->squares += distance * (value - statistics->mean);
 
     statistics->recent[statistics->recent_count++] = value;

@@ -13,7 +13,8 @@ enum { STATISTICS_LEVELS = 48 };
 typedef struct Statistics {
     int block;
     int64_t count;
-    double mean, squares; /* of the distances from the mean */
+    double mean, mean_rounding; /* what its last update lost */
+    double squares;             /* of the distances from the mean */
     double least, most;
 
     double *recent; /* the numbers since the last whole block */

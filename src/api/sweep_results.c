@@ -11,6 +11,12 @@ enum { FAILURES_LISTED = 10, MOST_BINS = 40 };
 /* The numbers in a block of statistics: the most that keep one block for each column within so many in all. */
 enum { LARGEST_BLOCK = 4096, SMALLEST_BLOCK = 256, NUMBERS_IN_BLOCKS = 1 << 19 };
 
+/* Those of simulate's "values", in its order; then those that only a column brings in. */
+static const pf_kind KINDS[KIND_COUNT] = {PF_TIME,       PF_COORDINATE, PF_SPEED,   PF_ACCELERATION,
+                                          PF_STATE,      PF_REACTION,   PF_CONTROL, PF_OUTPUT,
+                                          PF_MULTIPLIER, PF_PARAMETER,  PF_INPUT,   PF_ENABLED};
+enum { USUAL_KINDS = 8 };
+
 static const double QUANTILES[] = {0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99};
 
 pf_status results_choose(Results *results, Ensemble *ensemble, const pf_model *model, const char *with, pf_error *error)
@@ -18,11 +24,12 @@ pf_status results_choose(Results *results, Ensemble *ensemble, const pf_model *m
     Recording *recording = &results->recording;
     results->ensemble = ensemble;
     TRY(recording_choose_columns(recording, model, with, error));
-    for (pf_kind kind = PF_TIME; kind <= PF_OUTPUT; kind++) {
-        bool is_optional = kind == PF_PARAMETER || kind == PF_INPUT || kind == PF_ENABLED || kind == PF_MULTIPLIER;
-        bool is_wanted = !is_optional || recording->values[kind];
+    for (int k = 0; k < KIND_COUNT; k++) {
+        pf_kind kind = KINDS[k];
+        bool is_wanted = k < USUAL_KINDS || recording->values[kind];
         ensemble->first_value[kind] = is_wanted ? ensemble->value_count : -1;
         ensemble->value_count += is_wanted ? pf_count(model, kind) : 0;
+        results->usual_count = k < USUAL_KINDS ? ensemble->value_count : results->usual_count;
     }
     results->names = NEW(&recording->arena, const char *, ensemble->value_count);
     results->places = NEW(&recording->arena, int, recording->columns.count);
@@ -109,14 +116,20 @@ static pf_status write_row(Results *results, const pf_run *run, pf_error *error)
     return csv_end_row(csv, error);
 }
 
-static Branch put_run(Branch list, const pf_run *run)
+static Branch put_run(const Results *results, Branch list, const pf_run *run)
 {
     Branch record = put_record(list, NULL);
     put_named_numbers(record, "set", run->setting_names, run->settings, run->setting_count);
-    if (run->values)
-        put_named_numbers(record, "values", run->value_names, run->values, run->value_count);
-    else
+    if (!run->values) {
         put_string(record, "error", run->error);
+        return record;
+    }
+    Branch values = put_record(record, "values");
+    for (int i = 0; i < results->usual_count; i++)
+        put_number(values, run->value_names[i], run->values[i]);
+    for (int i = 0; i < results->recording.columns.count; i++)
+        if (results->places[i] >= results->usual_count)
+            put_number(values, run->value_names[results->places[i]], run->values[results->places[i]]);
     return record;
 }
 
@@ -138,9 +151,9 @@ pf_status results_add(void *context, int64_t number, const double *values, const
     if (options->csv_path)
         TRY(write_row(results, &run, error));
     if (results->lists_runs)
-        put_run(results->runs, &run);
+        put_run(results, results->runs, &run);
     if (!values && results->failed++ < FAILURES_LISTED)
-        put_integer(put_run(results->failures, &run), "run", number);
+        put_integer(put_run(results, results->failures, &run), "run", number);
     for (int i = 0; values && i < results->recording.columns.count; i++)
         statistics_add(&results->statistics[i], values[results->places[i]], results->scratch, arena);
     if (arena->failed || !answer_is_sound(results->root))

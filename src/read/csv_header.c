@@ -84,7 +84,20 @@ typedef struct Search {
     Candidate candidates[SEPARATOR_COUNT];
     int found;           /* the separator under which numbers follow a header, or -1 */
     int headerless_line; /* the first with numbers alone and no header above */
+    Candidate lone;      /* the last row of one name above the first of one number */
+    bool has_lone_number;
 } Search;
+
+static void consider_lone_column(Search *search, Span record, RecordPosition position)
+{
+    Census row = take_census(record, ',');
+    if (search->has_lone_number || row.filled != 1)
+        return;
+    if (row.numbers == 0)
+        search->lone = (Candidate){1, row, position};
+    else
+        search->has_lone_number = search->lone.merit > 0;
+}
 
 static void consider(Search *search, Span record, RecordPosition position, int line)
 {
@@ -125,7 +138,7 @@ static pf_status no_header(const Records *records, const Search *search, pf_erro
     if (records->length == 0)
         return FAIL_AT_LINE(error, records->path, 1, 1, "the file is empty");
     return FAIL_AT_LINE(error, records->path, 1, 1,
-                        "no header in the first %d lines: it names two columns or more, between commas, semicolons "
+                        "no header in the first %d lines: it names the columns, between commas, semicolons "
                         "or tabs",
                         CSV_MAX_TITLE_LINES);
 }
@@ -146,13 +159,14 @@ pf_status csv_find_header(Records *records, Span *header, pf_error *error)
             search.separators[1] = '\0';
         } else {
             consider(&search, record, position, records->line);
+            consider_lone_column(&search, record, position);
         }
     }
     int chosen = search.found >= 0 ? search.found : likeliest(&search);
-    if (chosen < 0)
+    if (chosen < 0 && (!search.has_lone_number || search.headerless_line))
         return no_header(records, &search, error);
-    records->next = search.candidates[chosen].position;
-    records->separator = search.separators[chosen];
+    records->next = chosen < 0 ? search.lone.position : search.candidates[chosen].position;
+    records->separator = (char)(chosen < 0 ? ',' : search.separators[chosen]);
     records->keeps_text = false;
     TRY(records_next(records, header, error));
     take_comment_mark(header);

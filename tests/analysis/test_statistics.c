@@ -24,7 +24,8 @@ static void assert_ranks_within(int64_t count, int64_t stride, double slack)
     Distribution distribution;
     assert_int_equal(statistics_sort(&statistics, &arena, &distribution, NULL), PF_OK);
     for (int percent = 0; percent <= 100; percent++)
-        assert_true(fabs(distribution_quantile(&distribution, percent / 100.0) - percent / 100.0 * (double)(count - 1)) <= slack + 1e-9);
+        assert_true(fabs(distribution_quantile(&distribution, percent / 100.0) -
+                         percent / 100.0 * (double)(count - 1)) <= slack + 1e-9);
     double edges[BINS + 1];
     int64_t counts[BINS], below = 0;
     distribution_histogram(&distribution, BINS, edges, counts);

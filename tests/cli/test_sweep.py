@@ -20,7 +20,7 @@ output error = x - cos(w*t)
 # Between them: redundant rows, attitudes, events, switches, signals, friction, changes of plan, and stiffness.
 TOP = """
 param spin = 5
-coord R: rotation
+attitude R
 body top(mass = 1, inertia = diag(1, 2, 2.5), center = [0, 0, 0], rotation = R)
 init R.wx = 0.3, R.wy = spin, R.wz = 0.1
 """
@@ -85,8 +85,7 @@ class SweepTest(ProgramTest):
     def varied_models(self):
         for number, (model, vary) in enumerate(VARIED.items()):
             path = ROOT / "examples" / model if model.endswith(".pf") else self.write(f"{number}.pf", model)
-            with self.subTest(model=model):
-                yield path, vary
+            yield path, vary
 
     def assert_as_simulate(self, path, vary, options, tolerance):
         for run in self.answer("sweep", path, "--vary", vary, *options)["runs"]:
@@ -109,11 +108,14 @@ class SweepTest(ProgramTest):
         for path, vary in self.varied_models():
             for method in (["--tol", 1e-8], ["--step", 0.01]):
                 ways = [["--threads", n] for n in (1, 2, 3, 7)] + [["--backend", backends()[-1]]]
-                texts = {self.succeed("sweep", path, "--to", 3, "--vary", vary, *method, "-o", "-", *way).stdout for way in ways}
-                self.assertEqual(len(texts), 1)
+                texts = {
+                    self.succeed("sweep", path, "--to", 3, "--vary", vary, *method, "-o", "-", *way).stdout
+                    for way in ways
+                }
+                self.assertEqual(len(texts), 1, (path, method))
 
     def test_a_row_does_not_depend_on_its_neighbours(self):
-        """The first run is the one at which plans are made in each of these, since the middle one has its settings."""
+        """Plans are made at the middle run, so that one is the same in both."""
         path = self.write("tether.pf", TETHER)
         rows = [
             self.answer("sweep", path, "--to", 3, "--threads", 1, "--vary", f"v={values}")["runs"]
@@ -125,7 +127,9 @@ class SweepTest(ProgramTest):
         runs = self.sweep("--vary", "w=1:2:3", "--vary", "x'=0,pi", "--tol", 1e-12)["runs"]
         grid = [(w, v) for w in (1, 1.5, 2) for v in (0, math.pi)]
         self.assertEqual([run["set"] for run in runs], [{"w": w, "x'": v} for w, v in grid])
-        self.assert_close([run["values"]["x"] for run in runs], [math.cos(2 * w) + v / w * math.sin(2 * w) for w, v in grid], 1e-10)
+        self.assert_close(
+            [run["values"]["x"] for run in runs], [math.cos(2 * w) + v / w * math.sin(2 * w) for w, v in grid], 1e-10
+        )
 
     def test_even_values_are_the_decimals_that_were_meant(self):
         self.assertEqual([each["w"] for each in self.settings("--vary", "w=0:1:11")], [i / 10 for i in range(11)])
@@ -164,13 +168,18 @@ class SweepTest(ProgramTest):
             [{"w": w, "x'": v, "m": m} for w, v in ((1, 0.5), (2, -1)) for m in (3, 4)],
         )
 
+    def test_a_table_may_have_one_column(self):
+        self.assertEqual(self.settings("--table", self.write("w.csv", "w\n1\n2.5\n")), [{"w": 1}, {"w": 2.5}])
+
     def test_results_serve_as_a_table(self):
         first = self.sweep("--vary", "w=normal(2,1)", "--samples", 5, "-o", "first.csv")
         self.assertEqual(self.sweep("--table", "first.csv")["runs"], first["runs"])
 
     def test_a_failed_run_is_a_row_with_its_reason(self):
         answer = self.sweep("--vary", "m=1,0,2", "-o", "runs.csv")
-        self.assertEqual([list(run) for run in answer["runs"]], [["set", "values"], ["set", "error"], ["set", "values"]])
+        self.assertEqual(
+            [list(run) for run in answer["runs"]], [["set", "values"], ["set", "error"], ["set", "values"]]
+        )
         self.assertIn("'x'", answer["runs"][1]["error"])
         self.assertEqual((answer["failed"], answer["failures"][0]["run"]), (1, 1))
         self.assertEqual(answer["statistics"]["x"]["count"], 2)
@@ -189,12 +198,19 @@ class SweepTest(ProgramTest):
     def test_statistics_are_those_of_the_rows(self):
         answer = self.sweep("--vary", "w=normal(1,0.3)", "--samples", 1000)
         x, got = [run["values"]["x"] for run in answer["runs"]], answer["statistics"]["x"]
-        self.assert_close([got[key] for key in ("mean", "deviation", "min", "max")], [statistics.fmean(x), statistics.stdev(x), min(x), max(x)])
+        self.assert_close(
+            [got[key] for key in ("mean", "deviation", "min", "max")],
+            [statistics.fmean(x), statistics.stdev(x), min(x), max(x)],
+        )
         percentiles = statistics.quantiles(x, n=100, method="inclusive")
-        self.assert_close(list(got["quantiles"].values()), [percentiles[round(100 * float(share)) - 1] for share in got["quantiles"]])
+        self.assert_close(
+            list(got["quantiles"].values()), [percentiles[round(100 * float(share)) - 1] for share in got["quantiles"]]
+        )
         edges, counts = got["histogram"]["edges"], got["histogram"]["counts"]
         self.assertEqual((edges[0], edges[-1], sum(counts)), (min(x), max(x), 1000))
-        self.assertEqual(counts[:-1], [sum(low <= each < high for each in x) for low, high in zip(edges, edges[1:-1], strict=False)])
+        self.assertEqual(
+            counts[:-1], [sum(low <= each < high for each in x) for low, high in zip(edges, edges[1:-1], strict=False)]
+        )
 
     def test_too_many_runs_to_list_are_still_summed_up(self):
         answer = self.answer("sweep", self.model, "--to", 0, "--vary", "x=0:1:300001")
@@ -205,7 +221,7 @@ class SweepTest(ProgramTest):
 
     def test_bad_usage_is_refused_by_name(self):
         self.write("odd.csv", "w,wm\n1,2\n")
-        self.write("empty.csv", "w\n")
+        self.write("empty.csv", "w,m\n")
         self.write("text.csv", "w\n1\nfast\n")
         for says, *words in (
             ("something to vary",),

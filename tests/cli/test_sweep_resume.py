@@ -14,12 +14,27 @@ from program import PROGRAM, ROOT, SECONDS, ProgramTest, parse, run
 DISC = (ROOT / "examples" / "rolling_disc.pf").read_text()
 RUNS = 1200
 # A mass below zero fails its run.
-SWEEP = ["sweep", "disc.pf", "--to", "20", "--vary", "lean=uniform(0.1,0.4)", "--vary", "m=normal(0.5,0.3)", "--samples", str(RUNS), "-o", "runs.csv"]
+SWEEP = [
+    "sweep",
+    "disc.pf",
+    "--to",
+    "20",
+    "--vary",
+    "lean=uniform(0.1,0.4)",
+    "--vary",
+    "m=normal(0.5,0.3)",
+    "--samples",
+    str(RUNS),
+    "-o",
+    "runs.csv",
+]
 FIRST_RUNS = 20000  # bytes of the journal
 
 HAS_MPI = shutil.which("mpirun") and (Path(PROGRAM).parent / "pfaff_mpi.so").exists()
 # Shared memory and loopback alone. MPI's own leaks are not ours to find.
-MPIRUN = "mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo".split()
+MPIRUN = (
+    "mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo".split()
+)
 MPI_ENVIRONMENT = {**os.environ, "LSAN_OPTIONS": "detect_leaks=0"}
 
 
@@ -35,7 +50,9 @@ class LongSweep(ProgramTest):
     def under_way(self, command, **options):
         """A process that has finished some runs. The interpreter is slow enough that it has not finished all."""
         pipe = subprocess.PIPE
-        process = subprocess.Popen([*command, "--backend", "portable"], cwd=self.folder, stdout=pipe, stderr=pipe, text=True, **options)
+        process = subprocess.Popen(
+            [*command, "--backend", "portable"], cwd=self.folder, stdout=pipe, stderr=pipe, text=True, **options
+        )
         self.addCleanup(process.kill)
         deadline = time.monotonic() + SECONDS
         while not (self.journal.exists() and self.journal.stat().st_size > FIRST_RUNS):
@@ -90,7 +107,14 @@ class ResumeTest(LongSweep):
     def test_another_sweep_is_refused_until_it_restarts(self):
         self.stop(signal.SIGTERM)
         kept = self.journal.read_bytes(), self.partial.read_bytes()
-        for change in (["--seed", 1], ["--tol", 1e-8], ["--set", "r=0.21"], ["--set", "roll'=8"], ["--to", 19], ["--with", "multipliers"]):
+        for change in (
+            ["--seed", 1],
+            ["--tol", 1e-8],
+            ["--set", "r=0.21"],
+            ["--set", "roll'=8"],
+            ["--to", 19],
+            ["--with", "multipliers"],
+        ):
             self.refuse(2, "other settings", *SWEEP, *change)
         self.write("disc.pf", DISC.replace("9.81", "9.8"))
         self.refuse(2, "another text of the model", *SWEEP)
@@ -122,7 +146,9 @@ class ResumeTest(LongSweep):
 class RanksTest(LongSweep):
     def mpirun(self, *words):
         command = [*MPIRUN, *map(str, words)]
-        return subprocess.run(command, cwd=self.folder, env=MPI_ENVIRONMENT, capture_output=True, text=True, timeout=SECONDS, check=False)
+        return subprocess.run(
+            command, cwd=self.folder, env=MPI_ENVIRONMENT, capture_output=True, text=True, timeout=SECONDS, check=False
+        )
 
     def test_rows_are_the_same_bits_for_any_ranks(self):
         for ranks, threads in ((2, 1), (3, 2)):

@@ -166,7 +166,8 @@ pf_status lead_sweep(const Leading *leading, Tally *tally, pf_error *error)
 {
     const Ensemble *ensemble = leading->ensemble;
     Lead lead = {.leading = leading,
-                 .cluster = leading->cluster, .tally = tally,
+                 .cluster = leading->cluster,
+                 .tally = tally,
                  .ledger = {.run_count = ensemble->design.run_count,
                             .value_count = ensemble->value_count,
                             .deliver = leading->deliver,
