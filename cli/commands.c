@@ -11,6 +11,9 @@
     X(holonomy_command)                                                                                                \
     X(momentum_command)                                                                                                \
     X(monitor_command)                                                                                                 \
+    X(equilibria_command)                                                                                              \
+    X(stability_command)                                                                                               \
+    X(linearize_command)                                                                                               \
     X(examples_command)                                                                                                \
     /* end of the list */
 

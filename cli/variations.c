@@ -29,13 +29,14 @@ static char *find_outside(char *text, char separator)
     return text;
 }
 
-static pf_status read_numbers(Session *session, char *text, char separator, double *numbers, int *count)
+static pf_status read_numbers(Session *session, const char *option, char *text, char separator, double *numbers,
+                              int *count)
 {
     for (bool is_last = false; !is_last; ++*count) {
         char *end = find_outside(text, separator);
         is_last = *end == '\0';
         *end = '\0';
-        TRY(option_calculate(session, "--vary", text, &numbers[*count]));
+        TRY(option_calculate(session, option, text, &numbers[*count]));
         text = end + 1;
     }
     return PF_OK;
@@ -67,7 +68,7 @@ static pf_status read_variation(Session *session, const char *given, char *text,
         spread = PF_NORMAL;
 
     int count = 0;
-    TRY(read_numbers(session, inside ? inside : right, spread == PF_EVEN ? ':' : ',', numbers, &count));
+    TRY(read_numbers(session, "--vary", inside ? inside : right, spread == PF_EVEN ? ':' : ',', numbers, &count));
     if (spread != PF_LISTED && count != (spread == PF_EVEN ? 3 : 2))
         return USAGE_ERROR(session->error, "--vary takes %s, not '%s'", FORMS, given);
     if (spread == PF_EVEN && !(numbers[2] >= 1 && numbers[2] <= INT_MAX && numbers[2] == floor(numbers[2])))
@@ -95,6 +96,26 @@ pf_status read_variations(Session *session, Variations *variations)
         TRY(read_variation(session, given, memcpy(numbers + room, given, length), numbers, variation));
         variations->any_drawn |= variation->spread == PF_UNIFORM || variation->spread == PF_NORMAL;
     }
+    return PF_OK;
+}
+
+pf_status read_range(Session *session, const char *option, const char *given, Range *range)
+{
+    size_t length = strlen(given) + 1, room = length + 3;
+    double *numbers = range->storage = calloc(room * sizeof *numbers + length, 1);
+    if (!numbers)
+        return no_memory(session);
+    char *text = memcpy(numbers + room, given, length), *equals = strchr(text, '=');
+    int count = 0;
+    if (equals && equals != text && *find_outside(equals, ':')) {
+        *equals = '\0';
+        TRY(read_numbers(session, option, equals + 1, ':', numbers, &count));
+    }
+    if (count < 2 || count > 3 ||
+        (count == 3 && !(numbers[2] >= 2 && numbers[2] <= INT_MAX && numbers[2] == floor(numbers[2]))))
+        return USAGE_ERROR(session->error, "%s takes P=A:B, or P=A:B:N for N values (2 or more), not '%s'", option,
+                           given);
+    range->varied = (pf_varied){trim(text), numbers[0], numbers[1], (int)numbers[2]};
     return PF_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Reads the --vary options of a sweep. */
+/* Reads the --vary options of a sweep, and the ranges of stability and equilibria. */
 #ifndef CLI_VARIATIONS_H
 #define CLI_VARIATIONS_H
 
@@ -15,5 +15,14 @@ typedef struct Variations {
 /* Free them also after a failure. */
 pf_status read_variations(Session *session, Variations *variations);
 void variations_free(Variations *variations);
+
+/* Start from {0}, and free `storage` also after a failure. */
+typedef struct Range {
+    pf_varied varied;
+    void *storage;
+} Range;
+
+/* P=A:B or P=A:B:N, as the value of `option`. */
+pf_status read_range(Session *session, const char *option, const char *given, Range *range);
 
 #endif

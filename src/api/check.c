@@ -1,4 +1,5 @@
 /* The command check: what a model is. */
+#include "api/equilibrium.h"
 #include "api/values.h"
 #include "motion/model.h"
 #include "motion/workspace.h"
@@ -122,6 +123,8 @@ pf_status pf_check(pf_workspace *workspace, pf_answer **answer, pf_error *error)
         put_names(root, workspace);
         put_parts(root, &workspace->model->mechanism);
         put_constraints(root, workspace, &structure, error);
+        put_premises(root, workspace, false);
+        put_ignorable_candidates(root, workspace);
     }
     arena_free(&arena);
     return answer_finish(root, answer);

@@ -99,6 +99,9 @@ void show_check(Text *text, const json_t *root)
 
     TextTable table = {0};
     add_names_row(&table, "coordinates", member(names, "coordinates"));
+    add_names_row(&table, "ignorable", member(root, "ignorable"));
+    if (!json_equal(member(root, "ignorable"), member(root, "ignorable_candidates")))
+        add_names_row(&table, "could be ignorable", member(root, "ignorable_candidates"));
     add_names_row(&table, "states", member(names, "states"));
     add_names_row(&table, "bodies", member(root, "bodies"));
     add_names_row(&table, "parameters", member(root, "parameters"));

@@ -1,0 +1,194 @@
+#include "analysis/stability/branch.h"
+
+#include "analysis/stability/ignorable.h"
+#include "analysis/stability/manifold.h"
+#include "base/number.h"
+
+enum { MOST_HALVINGS = 30, FOLD_BISECTIONS = 34 };
+
+/* In one step: the largest change of a variable, over its reach; the largest correction, over the step; and the least
+ * cosine between the tangents. More might land on another branch. */
+static const double LONGEST_SHARE = 0.05, LARGEST_CORRECTION = 0.3, LEAST_COSINE = 0.98;
+
+/* A tangent with less than this along the axis is not said to have turned back. */
+static const double NO_HEADWAY = 1e-6;
+
+/* A point and its unit tangent, each laid out as a settler's point. */
+typedef struct Station {
+    double *point, *tangent;
+} Station;
+
+typedef struct Tracer {
+    Surveyor surveyor;
+    const SurveyAxis *axis;
+    BranchVisitor visit;
+    void *context;
+    int count, along; /* of elements in a point, and the one that the axis is */
+    double unit;      /* of that element */
+    Station here, next;
+    double *change;
+} Tracer;
+
+static pf_status report(Tracer *tracer, const Station *station, bool is_fold, pf_error *error)
+{
+    Settler *settler = &tracer->surveyor.settler;
+    BranchPoint point = {tracer->surveyor.workspace, station->point[tracer->along] * tracer->unit, {0}, is_fold};
+    TRY(settler_restore(settler, station->point, error));
+    reduced_measure(&settler->reduced);
+    TRY(ignorable_renew(&settler->reduced, error));
+    TRY(spectrum_judge(&settler->spectrum, &settler->reduced, -1, &point.judgement, error));
+    TRY(manifold_judge(settler, tracer->surveyor.trusted_nullity, &point.judgement, error));
+    if (is_fold && point.judgement.verdict != VERDICT_CRITICAL && !point.judgement.oscillates &&
+        fabs(point.judgement.growth) <= NO_HEADWAY * settler->spectrum.radius)
+        point.judgement.verdict = VERDICT_CRITICAL;
+    return tracer->visit(tracer->context, &point, error);
+}
+
+/* Steps by h along the tangent, and settles across it; or with `end`, where the axis has that value. */
+static pf_status advance(Tracer *tracer, double h, const double *end, bool *arrived, pf_error *error)
+{
+    Settler *settler = &tracer->surveyor.settler;
+    const Station *here = &tracer->here, *next = &tracer->next;
+    int count = tracer->count;
+    TRY(settler_restore(settler, here->point, error));
+    settler->plane_count = 0;
+    settler_hold(settler, tracer->along, end ? *end : array_dot(here->tangent, here->point, count) + h);
+    if (!end)
+        array_copy(settler->normals[0], here->tangent, count);
+    for (int i = 0; i < count; i++)
+        tracer->change[i] = h * here->tangent[i];
+    TRY(settle_after_move(settler, tracer->change, arrived, error));
+    if (!*arrived)
+        return PF_OK;
+    settler_save(settler, next->point);
+    array_copy(next->tangent, here->tangent, count);
+    array_add(tracer->change, 1, here->point, count);
+    *arrived = reduced_distance(&settler->reduced, next->point, tracer->change) <= LARGEST_CORRECTION * h &&
+               settler_find_tangent(settler, next->tangent) &&
+               array_dot(next->tangent, here->tangent, count) >= LEAST_COSINE;
+    return PF_OK;
+}
+
+static double longest_step(const Tracer *tracer)
+{
+    const Reduced *reduced = &tracer->surveyor.settler.reduced;
+    const double *tangent = tracer->here.tangent;
+    double spacing = fabs(tracer->axis->to - tracer->axis->from) / tracer->unit / (tracer->axis->count - 1);
+    double pace = fabs(tangent[tracer->along]) / spacing;
+    for (int i = 0; i < reduced->size; i++) {
+        double reach = reduced->jacobian.is_angle[i] ? 1 : larger_of(reduced->reach[i], spacing * tracer->axis->count);
+        pace = larger_of(pace, fabs(tangent[i]) / (LONGEST_SHARE * reach));
+    }
+    return 1 / pace;
+}
+
+/* Shortens the step h, which passed a fold, until it ends just beyond it. */
+static pf_status find_fold(Tracer *tracer, double *h, pf_error *error)
+{
+    double before = 0;
+    bool arrived = true;
+    for (int round = 0; arrived && round < FOLD_BISECTIONS; round++) {
+        double middle = (before + *h) / 2;
+        TRY(advance(tracer, middle, NULL, &arrived, error));
+        if (arrived)
+            *(tracer->next.tangent[tracer->along] * tracer->here.tangent[tracer->along] > 0 ? &before : h) = middle;
+    }
+    return advance(tracer, *h, NULL, &arrived, error);
+}
+
+/* One accepted step into `next`, which stops at a fold or at an end of the range. */
+static pf_status take_step(Tracer *tracer, double *h, bool *is_fold, BranchEnd *end, pf_error *error)
+{
+    double from = tracer->axis->from / tracer->unit, to = tracer->axis->to / tracer->unit;
+    double at = tracer->here.point[tracer->along], pace = tracer->here.tangent[tracer->along];
+    const double *bound = pace * (to - from) > 0 ? &to : &from;
+    *h = smaller_of(2 * *h, longest_step(tracer));
+    for (int halving = 0; halving < MOST_HALVINGS; halving++, *h /= 2) {
+        bool arrived = false, ends = fabs(pace) > NO_HEADWAY && (*bound - at) / pace <= *h * (1 + LONGEST_SHARE);
+        *h = ends ? (*bound - at) / pace : *h;
+        TRY(advance(tracer, *h, ends ? bound : NULL, &arrived, error));
+        double share = (tracer->next.point[tracer->along] - from) / (to - from);
+        if (!arrived || (!ends && (share < 0 || share > 1)))
+            continue;
+        *is_fold = !ends && fabs(pace) > NO_HEADWAY && pace * tracer->next.tangent[tracer->along] < 0;
+        double shorter = *h;
+        if (*is_fold)
+            TRY(find_fold(tracer, &shorter, error));
+        if (ends) {
+            tracer->next.point[tracer->along] = *bound;
+            *end = bound == &to ? BRANCH_ARRIVED : BRANCH_RETURNED;
+        }
+        return PF_OK;
+    }
+    *end = BRANCH_LOST;
+    return PF_OK;
+}
+
+static pf_status find_first(Tracer *tracer, pf_error *error)
+{
+    Settler *settler = &tracer->surveyor.settler;
+    Reduced *reduced = &settler->reduced;
+    const SurveyAxis *axis = tracer->axis;
+    Judgement judgement;
+    TRY(surveyor_judge(&tracer->surveyor, (double[2]){axis->from, 0}, &judgement, error));
+    if (judgement.verdict == VERDICT_UNDEFINED && error)
+        *error = tracer->surveyor.reason;
+    if (judgement.verdict >= VERDICT_NO_POINT)
+        return judgement.verdict == VERDICT_UNDEFINED ? PF_NO_ANSWER : settler_explain_failure(settler, error);
+
+    tracer->count = reduced->size + 1;
+    double *room = NEW(&reduced->arena, double, 5 * tracer->count), reach = 0;
+    TRY(arena_status(&reduced->arena, error));
+    tracer->here = (Station){room, room + tracer->count};
+    tracer->next = (Station){room + 2 * tracer->count, room + 3 * tracer->count};
+    tracer->change = room + 4 * tracer->count;
+    for (int i = 0; i < reduced->size; i++)
+        reach = larger_of(reach, reduced->reach[i]);
+
+    /* A power of two, so that the ends of the range come back exactly. */
+    tracer->unit = axis->setting >= 0 ? ldexp(1, ilogb(fabs(axis->to - axis->from) / reach)) : 1;
+    tracer->along = axis->setting >= 0 ? reduced->size : axis->place;
+    settler->setting = axis->setting;
+    settler->setting_value = axis->setting >= 0 ? axis->from : 0;
+    settler->setting_unit = tracer->unit;
+    TRY(settler_linearise(settler, error));
+    settler_save(settler, tracer->here.point);
+    tracer->here.tangent[tracer->along] = copysign(1, axis->to - axis->from);
+    if (!settler_find_tangent(settler, tracer->here.tangent) || fabs(tracer->here.tangent[tracer->along]) <= NO_HEADWAY)
+        return FAIL(error, PF_NO_ANSWER,
+                    "the equilibria do not extend along '%s' from %s: the point is isolated that way, or a fold",
+                    axis->name, number_rounded(axis->from, 9).text);
+    return PF_OK;
+}
+
+static pf_status trace(Tracer *tracer, BranchEnd *end, pf_error *error)
+{
+    const SurveyAxis *axis = tracer->axis;
+    TRY(surveyor_reset(&tracer->surveyor, error));
+    TRY(find_first(tracer, error));
+    TRY(report(tracer, &tracer->here, false, error));
+    double h = INFINITY;
+    *end = BRANCH_TOO_LONG;
+    for (int points = 1; *end == BRANCH_TOO_LONG && points < BRANCH_SURPLUS * (axis->count + BRANCH_SURPLUS);
+         points++) {
+        bool is_fold = false;
+        TRY(take_step(tracer, &h, &is_fold, end, error));
+        if (*end == BRANCH_LOST)
+            break;
+        Station passed = tracer->here;
+        tracer->here = tracer->next;
+        tracer->next = passed;
+        TRY(report(tracer, &tracer->here, is_fold, error));
+        double at = tracer->here.point[tracer->along] * tracer->unit;
+        TRY(survey_report(tracer->surveyor.survey, (at - axis->from) / (axis->to - axis->from), error));
+    }
+    return PF_OK;
+}
+
+pf_status branch_trace(const Survey *survey, BranchVisitor visit, void *context, BranchEnd *end, pf_error *error)
+{
+    Tracer tracer = {.surveyor = {.survey = survey}, .axis = &survey->axes[0], .visit = visit, .context = context};
+    pf_status status = trace(&tracer, end, error);
+    surveyor_free(&tracer.surveyor);
+    return status;
+}

@@ -1,0 +1,35 @@
+/* The nearest motion of a given period, by shooting, and its Floquet multipliers. */
+#ifndef ANALYSIS_STABILITY_PERIODIC_H
+#define ANALYSIS_STABILITY_PERIODIC_H
+
+#include "analysis/stability/settle.h"
+#include "runtime/dop853.h"
+
+typedef struct Periodic {
+    Settler *settler;
+    double period;
+
+    /* Events, and switches on the state, make the motion jump where the variational equations do not see it. Then the
+     * monodromy matrix comes from differences of whole runs. */
+    bool by_differences;
+
+    Root *multipliers; /* one for each of z */
+    double *monodromy;
+    double extent; /* the largest value met along the motion */
+
+    Dop853 stepper;
+    double *flow; /* the state after one period, then its derivative by each of z */
+    double *allowed, *peaks, *home, *start, *settings;
+    bool *follows, *enabled;
+} Periodic;
+
+/* Before settler_verify: a state that only events read counts here. */
+pf_status periodic_init(Periodic *periodic, Settler *settler, double period, pf_error *error);
+
+/* From a linearised state, to the start of the periodic motion. Its growth is log |multiplier| / period. */
+pf_status periodic_find(Periodic *periodic, bool *found, Judgement *judgement, pf_error *error);
+
+/* Refuses sampling times that the period is no multiple of, and memory that is kept outside the state. */
+pf_status periodic_verify(const Periodic *periodic, pf_error *error);
+
+#endif

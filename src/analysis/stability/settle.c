@@ -1,0 +1,471 @@
+#include "analysis/stability/settle.h"
+
+#include "analysis/stability/ignorable.h"
+#include "motion/settings.h"
+
+#include <float.h>
+
+enum { MOST_STEPS = 400, MOST_HALVINGS = 8, MOST_IDLE_STEPS = 14, MOST_SLIDES = 30, NAME_ROOM = 256 };
+
+/* Shares of a rate's terms: a start this near to rest is left as it is, and the end of a search must come this near. */
+static const double AT_REST = 1e-14, SETTLED = 1e-12;
+
+/* J is singular along the manifold and nearly so beside it, where a plain step would run along it. So steps are damped
+ * by a multiple of the residual, which falls while damping is what holds the residual up. */
+static const double FIRST_DAMPING = 1e-2, LEAST_DAMPING = 1e-26, DAMPING_FALL = 1e-2;
+
+static const double LONGEST_TURN = 0.4; /* of an angle in one step, lest it pass the nearest equilibrium */
+static const double IDLE_GAIN = 0.99;   /* a step that leaves this much of the residual gains nothing */
+static const double STEP_NOISE = 1e-14; /* what a step this many times longer leaves behind is zero */
+static const double DIFFERENCE = 1e-6;  /* of the setting's unit, for a derivative that only steers the steps */
+static const double PLANE_WEIGHT = 1e6; /* against a distance, while sliding */
+static const double SLIDE_DONE = 1e-11; /* of the distance from the start */
+
+/* A slide that comes back to within this share of its length had no manifold to follow. */
+static const double SURVIVING_SHARE = 0.25;
+
+/* Rows that cancel to this share count as dependent, in a tangent: the setting's column is no more exact. */
+static const double TANGENT_SLACK = 1e-7;
+
+pf_status settler_begin(Settler *settler, pf_workspace *workspace, pf_error *error)
+{
+    *settler = (Settler){.setting = -1, .setting_unit = 1};
+    TRY(reduced_begin(&settler->reduced, workspace, false, error));
+    Arena *arena = &settler->reduced.arena;
+    int n = settler->reduced.size + 1;
+    for (int p = 0; p < MOST_PLANES; p++)
+        settler->normals[p] = NEW(arena, double, n);
+    settler->row_peaks = NEW(arena, double, n);
+    settler->system = NEW(arena, double, (2 * n + MOST_PLANES) * n);
+    settler->target = NEW(arena, double, 2 * n + MOST_PLANES);
+    settler->step = NEW(arena, double, n);
+    settler->change = NEW(arena, double, n);
+    settler->last_point = NEW(arena, double, n);
+    settler->start = NEW(arena, double, n);
+    settler->kept = NEW(arena, double, n);
+    settler->best = NEW(arena, double, n);
+    settler->shares = NEW(arena, double, n);
+    settler->rows = NEW(arena, int, n);
+    return spectrum_init(&settler->spectrum, &settler->reduced, error);
+}
+
+void settler_end(Settler *settler)
+{
+    reduced_end(&settler->reduced);
+}
+
+pf_status settler_verify(Settler *settler, double period, pf_error *error)
+{
+    const Mechanism *mechanism = &settler->reduced.workspace->model->mechanism;
+    for (int e = 0; period == 0 && e < mechanism->events.count; e++)
+        if (mechanism->events.items[e].is_periodic)
+            return FAIL(error, PF_NO_ANSWER,
+                        "'%s' makes this a sampled system, which depends on time; use stability --period T with a "
+                        "multiple of the sampling time",
+                        mechanism->events.items[e].label);
+    TRY(ignorable_verify_time(&settler->reduced, period, error));
+    return ignorable_verify(&settler->reduced, error);
+}
+
+pf_status settler_explain_failure(const Settler *settler, pf_error *error)
+{
+    const Reduced *reduced = &settler->reduced;
+    char row[NAME_ROOM];
+    jacobian_name_row(&reduced->jacobian, reduced->jacobian.first_rate_row + settler->worst_place, row, sizeof row);
+    return FAIL(error, PF_NO_ANSWER, "no %s was found near the initial state: %s does not come to zero",
+                reduced->shift_count ? "steady motion" : "equilibrium", row);
+}
+
+void settler_hold(Settler *settler, int element, double value)
+{
+    array_clear(settler->normals[settler->plane_count], settler->reduced.size + 1);
+    settler->normals[settler->plane_count][element] = 1;
+    settler->levels[settler->plane_count++] = value;
+}
+
+static void give_setting(Settler *settler, double value)
+{
+    if (settler->setting >= 0)
+        settings_give(settler->reduced.workspace, settler->setting, value);
+}
+
+pf_status settler_linearise(Settler *settler, pf_error *error)
+{
+    Jacobian *jacobian = &settler->reduced.jacobian;
+    double h = DIFFERENCE * settler->setting_unit;
+    for (int side = -1; settler->setting >= 0 && side <= 1; side += 2) {
+        give_setting(settler, settler->setting_value + side * h);
+        pf_status status = jacobian_evaluate(jacobian, JACOBIAN_IN_FLIGHT, error);
+        give_setting(settler, settler->setting_value);
+        TRY(status);
+        for (int i = 0; i < jacobian->first_output_row; i++) {
+            Sized *row = sized_row(&jacobian->matrix, i), *spare = &row[jacobian->spare_column];
+            double slope = (side > 0 ? spare->value : 0) + side * row[jacobian->value_column].value / (2 * DIFFERENCE);
+            *spare = (Sized){slope, fabs(slope)};
+        }
+    }
+    return reduced_linearise(&settler->reduced, error);
+}
+
+void settler_save(const Settler *settler, double *point)
+{
+    array_copy(point, settler->reduced.state, settler->reduced.size);
+    point[settler->reduced.size] = settler->setting_value / settler->setting_unit;
+}
+
+pf_status settler_restore(Settler *settler, const double *point, pf_error *error)
+{
+    array_copy(settler->reduced.state, point, settler->reduced.size);
+    give_setting(settler, settler->setting_value = point[settler->reduced.size] * settler->setting_unit);
+    return settler_linearise(settler, error);
+}
+
+pf_status settler_move(Settler *settler, const double *change, pf_error *error)
+{
+    if (settler->setting >= 0)
+        give_setting(settler, settler->setting_value += change[settler->reduced.size] * settler->setting_unit);
+    TRY(reduced_move(&settler->reduced, change, error));
+    return settler->setting >= 0 ? settler_linearise(settler, error) : PF_OK;
+}
+
+/* The unknowns are z, and then the free setting. */
+static int unknown_count(const Settler *settler)
+{
+    return settler->reduced.free_count + (settler->setting >= 0);
+}
+
+static int unknown_column(const Settler *settler, int k)
+{
+    return k < settler->reduced.free_count ? settler->reduced.free[k] : settler->reduced.jacobian.spare_column;
+}
+
+/* The change of an element of the point for a unit change of an unknown. */
+static double point_slope(const Settler *settler, int element, int k)
+{
+    if (element == settler->reduced.size)
+        return k == settler->reduced.free_count;
+    return settler->reduced.is_left_out[element]
+               ? 0
+               : reduced_follow(&settler->reduced, element, unknown_column(settler, k)).value;
+}
+
+static Sized plane_residual(const Settler *settler, int plane)
+{
+    const Reduced *reduced = &settler->reduced;
+    Sized sum = {-settler->levels[plane], fabs(settler->levels[plane])};
+    for (int i = 0; i <= reduced->size; i++) {
+        double term = settler->normals[plane][i] *
+                      (i < reduced->size ? reduced->state[i] : settler->setting_value / settler->setting_unit);
+        sum = (Sized){sum.value + term, larger_of(sum.size, fabs(term))};
+    }
+    return sum;
+}
+
+static double beyond_rounding(Sized residual)
+{
+    return sized_below(residual, SIZED_ROUNDING) ? 0 : residual.value;
+}
+
+/* Whether each rate is within `share` of its terms, or of what the rounding of an angle or of a step does to it. */
+static bool is_at_rest(Settler *settler, double share, double longest_step)
+{
+    const Reduced *reduced = &settler->reduced;
+    double worst = share;
+    for (int i = 0; i < reduced->free_count; i++) {
+        const Sized *rate = reduced_rate(reduced, reduced->free[i]);
+        Sized residual = rate[reduced->jacobian.value_column];
+        for (int k = 0; residual.value != 0 && k < reduced->free_count; k++) {
+            int place = reduced->free[k];
+            residual.size += fabs(rate[place].value) * larger_of(reduced->jacobian.is_angle[place], longest_step);
+        }
+        if (!sized_below(residual, worst)) {
+            worst = fabs(residual.value) / residual.size;
+            settler->worst_place = reduced->free[i];
+        }
+    }
+    for (int p = 0; p < settler->plane_count; p++) {
+        Sized plane = plane_residual(settler, p);
+        if (!sized_below((Sized){plane.value, plane.size + longest_step}, share))
+            return false;
+    }
+    return worst == share;
+}
+
+/* The length of the scaled residuals in `rows`: about the distance to where they vanish. */
+static double residual_length(const Settler *settler, int row_count)
+{
+    double sum = 0;
+    for (int p = 0; p < settler->plane_count; p++) {
+        double residual = beyond_rounding(plane_residual(settler, p));
+        sum += residual * residual;
+    }
+    for (int i = 0; i < row_count; i++) {
+        int place = settler->rows[i];
+        double residual =
+            beyond_rounding(reduced_rate(&settler->reduced, place)[settler->reduced.jacobian.value_column]);
+        residual = settler->row_peaks[place] > 0 ? residual / settler->row_peaks[place] : residual != 0;
+        sum += residual * residual;
+    }
+    return sqrt(sum);
+}
+
+/* A row is scaled by the longest that it has been, so one that vanishes on the manifold fades, as it should. */
+static void write_rate_rows(Settler *settler, double negligible)
+{
+    const Reduced *reduced = &settler->reduced;
+    int n = unknown_count(settler);
+    for (int i = 0; i < reduced->free_count; i++) {
+        int place = settler->rows[i] = reduced->free[i];
+        const Sized *rate = reduced_rate(reduced, place);
+        double *row = settler->system + i * n, *peak = &settler->row_peaks[place];
+        for (int k = 0; k < n; k++)
+            row[k] =
+                sized_below(rate[unknown_column(settler, k)], negligible) ? 0 : rate[unknown_column(settler, k)].value;
+        if (settler->setting >= 0 &&
+            fabs(row[n - 1]) * DIFFERENCE <= AT_REST * rate[reduced->jacobian.value_column].size)
+            row[n - 1] = 0;
+        *peak = larger_of(*peak, array_norm(row, n));
+        array_scale(row, *peak > 0 ? 1 / *peak : 0, n);
+        settler->target[i] = *peak > 0 ? -beyond_rounding(rate[reduced->jacobian.value_column]) / *peak : 0;
+    }
+}
+
+void settler_write_planes(Settler *settler)
+{
+    int n = unknown_count(settler), first = settler->reduced.free_count;
+    for (int p = 0; p < settler->plane_count; p++) {
+        double *row = settler->system + (first + p) * n;
+        array_clear(row, n);
+        for (int e = 0; e <= settler->reduced.size; e++)
+            for (int k = 0; settler->normals[p][e] != 0 && k < n; k++)
+                row[k] += settler->normals[p][e] * point_slope(settler, e, k);
+        settler->target[first + p] = -beyond_rounding(plane_residual(settler, p));
+    }
+}
+
+/* Minimises |r + J dz|^2 + damping |d point - wish|^2, and gives what the first term is expected to become. */
+static double find_step(Settler *settler, int equations, double damping, const double *wish)
+{
+    Reduced *reduced = &settler->reduced;
+    int n = unknown_count(settler), rows = equations;
+    for (int e = 0; e <= reduced->size; e++, rows++) {
+        for (int k = 0; k < n; k++)
+            settler->system[rows * n + k] = sqrt(damping) * point_slope(settler, e, k);
+        settler->target[rows] = wish ? sqrt(damping) * wish[e] : 0;
+    }
+    if (dense_least_norm(&reduced->work, rows, n, settler->system, 1, settler->target, 0, settler->step, NULL) !=
+        DENSE_OK)
+        array_clear(settler->step, n);
+    double left = 0;
+    for (int i = 0; i < equations; i++) {
+        double miss = array_dot(settler->system + i * n, settler->step, n) - settler->target[i];
+        left += miss * miss;
+    }
+    return sqrt(left);
+}
+
+/* Turns `step` into `change`, within the longest turn, and gives its length. */
+static double spread_step(Settler *settler)
+{
+    const Reduced *reduced = &settler->reduced;
+    double turn = 0;
+    for (int e = 0; e <= reduced->size; e++) {
+        settler->change[e] = 0;
+        for (int k = 0; k < unknown_count(settler); k++)
+            settler->change[e] += point_slope(settler, e, k) * settler->step[k];
+        if (e < reduced->size && reduced->jacobian.is_angle[e])
+            turn = larger_of(turn, fabs(settler->change[e]));
+    }
+    array_scale(settler->change, turn > LONGEST_TURN ? LONGEST_TURN / turn : 1, reduced->size + 1);
+    return array_norm(settler->change, reduced->size + 1);
+}
+
+/* A variable whose place is zero has to get there exactly: its own size is all that its rounding is judged by. */
+static bool aim_at_zeros(Settler *settler, double step_length)
+{
+    const Reduced *reduced = &settler->reduced;
+    bool any = false;
+    for (int k = 0; k < reduced->free_count; k++) {
+        int place = reduced->free[k];
+        if (fabs(reduced->state[place] + settler->change[place]) <= STEP_NOISE * step_length) {
+            settler->change[place] = -reduced->state[place];
+            any |= reduced->state[place] != 0;
+        }
+    }
+    return any;
+}
+
+/* Takes as much of `change` as lowers the residual. `length` is then that of the step, or 0 if none did. */
+static pf_status search_line(Settler *settler, int halvings, double *residual, double *length, pf_error *error)
+{
+    int row_count = settler->reduced.free_count, size = settler->reduced.size;
+    settler_save(settler, settler->last_point);
+    for (int halving = 0; halving <= halvings; halving++) {
+        aim_at_zeros(settler, *length);
+        pf_status status = settler_move(settler, settler->change, error);
+        if (!is_survivable(status))
+            return status;
+        double now = status == PF_OK ? residual_length(settler, row_count) : INFINITY;
+        if (now < *residual) {
+            *residual = now;
+            return PF_OK;
+        }
+        TRY(settler_restore(settler, settler->last_point, error));
+        array_scale(settler->change, 0.5, size + 1);
+        *length /= 2;
+    }
+    *length = 0;
+    return PF_OK;
+}
+
+/* At a degenerate point the residual is small long before the state is right, so only the steps say when to stop. */
+pf_status settle(Settler *settler, bool *found, pf_error *error)
+{
+    Reduced *reduced = &settler->reduced;
+    *found = is_at_rest(settler, AT_REST, 0);
+    if (*found)
+        return PF_OK;
+    double damping = FIRST_DAMPING, longest = 0, reach = 0;
+    for (int i = 0; i < reduced->size; i++)
+        reach = larger_of(reach, reduced->reach[i]);
+    array_clear(settler->row_peaks, reduced->size);
+    for (int steps = 0, idle = 0; steps < MOST_STEPS && idle < MOST_IDLE_STEPS; steps++) {
+        write_rate_rows(settler, SIZED_ROUNDING);
+        settler_write_planes(settler);
+        double before = residual_length(settler, reduced->free_count), after = before;
+        if (before == 0)
+            break;
+        int equations = reduced->free_count + settler->plane_count;
+        bool is_held_up = find_step(settler, equations, damping * smaller_of(before / reach, 1), NULL) > before / 2;
+        double length = spread_step(settler);
+        bool is_close = is_at_rest(settler, SETTLED, longest);
+        TRY(search_line(settler, is_close ? 0 : MOST_HALVINGS, &after, &length, error));
+        longest = larger_of(longest, length);
+        if (length <= DBL_EPSILON * longest && (is_close || !is_held_up || damping <= LEAST_DAMPING))
+            break;
+        damping = is_held_up ? larger_of(damping * DAMPING_FALL, LEAST_DAMPING) : damping;
+        idle = after > IDLE_GAIN * before ? idle + 1 : 0;
+    }
+    *found = is_at_rest(settler, SETTLED, longest);
+    array_clear(settler->change, reduced->size + 1);
+    if (!*found || !aim_at_zeros(settler, longest))
+        return PF_OK;
+    settler_save(settler, settler->last_point);
+    pf_status status = settler_move(settler, settler->change, error);
+    if (status == PF_NO_ANSWER || (status == PF_OK && !is_at_rest(settler, SETTLED, longest)))
+        return settler_restore(settler, settler->last_point, error);
+    return status;
+}
+
+bool settler_find_tangent(Settler *settler, double *direction)
+{
+    int count = settler->reduced.size + 1, equations = settler->reduced.free_count;
+    array_clear(settler->row_peaks, count);
+    write_rate_rows(settler, SIZED_ZERO);
+    array_clear(settler->target, equations);
+    find_step(settler, equations, TANGENT_SLACK * TANGENT_SLACK, direction);
+    double length = spread_step(settler);
+    if (!(length > TANGENT_SLACK))
+        return false;
+    array_copy(direction, settler->change, count);
+    array_scale(direction, 1 / length, count);
+    return true;
+}
+
+pf_status settle_after_move(Settler *settler, const double *change, bool *found, pf_error *error)
+{
+    *found = false;
+    pf_status status = settler_move(settler, change, error);
+    if (status == PF_OK)
+        status = settle(settler, found, error);
+    *found &= status == PF_OK;
+    return is_survivable(status) ? PF_OK : status;
+}
+
+/* The start may sit on a ridge of the residual, or in a hollow that is no equilibrium. */
+static pf_status settle_from_elsewhere(Settler *settler, bool *found, pf_error *error)
+{
+    static const double shares[] = {0.1, 1, 4};
+    Reduced *reduced = &settler->reduced;
+    int worst_place = settler->worst_place;
+    double nearest = INFINITY;
+    for (size_t k = 0; nearest == INFINITY && k < sizeof shares / sizeof *shares; k++)
+        for (int side = -1; side <= 1; side += 2) {
+            Draws draws = {k};
+            TRY(settler_restore(settler, settler->start, error));
+            pf_status status = reduced_wander(reduced, &draws, side * shares[k], false, error);
+            if (status == PF_OK)
+                status = settle(settler, found, error);
+            if (!is_survivable(status))
+                return status;
+            double distance = reduced_distance(reduced, reduced->state, settler->start);
+            if (status == PF_OK && *found && distance < nearest) {
+                nearest = distance;
+                settler_save(settler, settler->best);
+            }
+        }
+    *found = nearest < INFINITY;
+    settler->worst_place = worst_place;
+    return settler_restore(settler, *found ? settler->best : settler->start, error);
+}
+
+/* The move along the null vectors, and within the planes, that comes nearest to the start. */
+static double find_slide(Settler *settler)
+{
+    Reduced *reduced = &settler->reduced;
+    const Spectrum *spectrum = &settler->spectrum;
+    int n = spectrum->nullity, size = reduced->size, rows = size + settler->plane_count;
+    for (int k = 0; k < n; k++) {
+        reduced_expand(reduced, spectrum->null + k * spectrum->size, settler->change);
+        for (int i = 0; i < size; i++)
+            settler->system[i * n + k] = reduced->is_left_out[i] ? 0 : settler->change[i];
+        for (int p = 0; p < settler->plane_count; p++)
+            settler->system[(size + p) * n + k] = PLANE_WEIGHT * array_dot(settler->normals[p], settler->change, size);
+    }
+    for (int i = 0; i < rows; i++)
+        settler->target[i] = i < size ? settler->start[i] - reduced->state[i] : 0;
+    double *shares = settler->shares;
+    if (dense_least_norm(&reduced->work, rows, n, settler->system, 1, settler->target, 0, shares, NULL) != DENSE_OK)
+        return 0;
+    array_clear(settler->step, size + 1);
+    for (int k = 0; k < n; k++)
+        array_add(settler->step, shares[k], spectrum->null + k * spectrum->size, spectrum->size);
+    return spread_step(settler);
+}
+
+static pf_status slide(Settler *settler, pf_error *error)
+{
+    Reduced *reduced = &settler->reduced;
+    double distance = reduced_distance(reduced, reduced->state, settler->start), share = 1;
+    for (int round = 0; round < MOST_SLIDES && distance > 0; round++) {
+        spectrum_find_null_space(&settler->spectrum, reduced);
+        double length = settler->spectrum.nullity ? share * find_slide(settler) : 0;
+        if (length <= SLIDE_DONE * distance)
+            break;
+        bool found = false;
+        settler_save(settler, settler->best);
+        array_scale(settler->change, share, reduced->size);
+        aim_at_zeros(settler, distance);
+        TRY(settle_after_move(settler, settler->change, &found, error));
+        double now = reduced_distance(reduced, reduced->state, settler->start);
+        bool came_back = found && reduced_distance(reduced, reduced->state, settler->best) < SURVIVING_SHARE * length;
+        if (found && !came_back && now <= distance * (1 + AT_REST)) {
+            distance = now;
+            continue;
+        }
+        TRY(settler_restore(settler, settler->best, error));
+        share /= 2;
+        if (came_back || share < SURVIVING_SHARE / 2)
+            break;
+    }
+    return PF_OK;
+}
+
+pf_status settle_nearest(Settler *settler, bool *found, pf_error *error)
+{
+    settler_save(settler, settler->start);
+    TRY(settle(settler, found, error));
+    if (!*found)
+        TRY(settle_from_elsewhere(settler, found, error));
+    return *found ? slide(settler, error) : PF_OK;
+}

@@ -1,0 +1,161 @@
+#include "api/equilibrium.h"
+
+#include "analysis/stability/ignorable.h"
+#include "analysis/stability/manifold.h"
+#include "api/values.h"
+#include "motion/plans.h"
+
+enum { NAME_ROOM = 256 };
+
+/* Suggestions need a dense Jacobian, so check makes none for a state larger than this. */
+enum { LARGEST_SUGGESTING_STATE = 120 };
+
+void put_premises(Branch root, const pf_workspace *workspace, bool warns_of_events)
+{
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    Branch list = put_list(root, "ignorable");
+    for (int c = 0; c < mechanism->coordinates.count; c++)
+        if (mechanism->coordinates.items[c].ignorable)
+            put_string(list, NULL, mechanism->coordinates.items[c].name);
+    if (warns_of_events && mechanism->events.count > 0)
+        put_warning(root, "the model's events play no part here: this is the motion between them");
+}
+
+void put_state_found(Branch root, Reduced *reduced)
+{
+    pf_workspace *workspace = reduced->workspace;
+    engine_note_change(&workspace->engine);
+    workspace->engine.is_projected = true;
+    if (!answer_is_sound(root) || !answer_require(root, workspace_prepare(workspace, root.answer->error)))
+        return;
+    put_values(root, "values", workspace);
+    put_kind(root, "multipliers", workspace, PF_MULTIPLIER);
+    put_names(root, workspace);
+}
+
+void put_states(Branch root, const Reduced *reduced, const int *places, int count)
+{
+    Branch list = put_list(root, "states");
+    for (int k = 0; k < count; k++)
+        put_string(list, NULL, reduced_name(reduced, places[k]));
+}
+
+bool put_doubts(Branch root, Reduced *reduced)
+{
+    const SwitchLabels *labels = &reduced->workspace->switch_labels;
+    int corner = -1;
+    if (!answer_is_sound(root) ||
+        !answer_require(root, jacobian_find_corner(&reduced->jacobian, &corner, root.answer->error)))
+        return false;
+    if (corner >= 0)
+        put_warning(root, "'%s' switches exactly at this state, so the derivatives hold on one side only",
+                    corner < labels->count ? labels->items[corner].text : "a condition");
+    if (reduced->doubtful_row >= 0) {
+        char name[NAME_ROOM];
+        jacobian_name_row(&reduced->jacobian, reduced->doubtful_row, name, sizeof name);
+        put_warning(root, "whether %s is independent of the others here is too close to call", name);
+    }
+    return corner >= 0;
+}
+
+/* Each is scaled so that its largest part is 1. */
+static void put_tangents(Branch root, Settler *settler, const double *tangents, int count)
+{
+    const Reduced *reduced = &settler->reduced;
+    Branch list = put_list(root, "tangents");
+    for (int d = 0; d < count; d++) {
+        double *change = settler->change, largest = 0;
+        reduced_expand(reduced, tangents + d * reduced->free_count, change);
+        for (int i = 0; i < reduced->size; i++)
+            largest = !reduced->is_left_out[i] && fabs(change[i]) > fabs(largest) ? change[i] : largest;
+        Branch record = put_record(list, NULL);
+        for (int i = 0; i < reduced->size; i++)
+            if (!reduced->is_left_out[i] && fabs(change[i]) > SIZED_SURELY_ZERO * fabs(largest))
+                put_number(record, reduced_name(reduced, i), change[i] / largest);
+    }
+}
+
+static pf_status find_equilibrium(Settler *settler, double *tangents, int *dimensions, pf_error *error)
+{
+    bool found = false;
+    TRY(arena_status(&settler->reduced.arena, error));
+    TRY(settler_verify(settler, 0, error));
+    TRY(settle_nearest(settler, &found, error));
+    if (!found)
+        return settler_explain_failure(settler, error);
+    return manifold_count_dimensions(settler, dimensions, tangents, error);
+}
+
+int put_equilibrium(Branch root, Settler *settler)
+{
+    Reduced *reduced = &settler->reduced;
+    double *tangents = NEW(&reduced->arena, double, reduced->size * reduced->size);
+    int dimensions = 0;
+    if (!answer_require(root, find_equilibrium(settler, tangents, &dimensions, root.answer->error)))
+        return 0;
+    put_premises(root, reduced->workspace, true);
+    put_state_found(root, reduced);
+    put_states(root, reduced, reduced->free, reduced->free_count);
+    put_number(root, "moved", reduced_distance(reduced, reduced->state, settler->start));
+    put_integer(root, "manifold_dim", dimensions);
+    put_tangents(root, settler, tangents, dimensions);
+    Judgement judgement;
+    if (answer_is_sound(root) &&
+        answer_require(root, spectrum_judge(&settler->spectrum, reduced, -1, &judgement, root.answer->error)) &&
+        settler->spectrum.rank_is_doubtful)
+        put_warning(root, "a root is so near to zero that the number of zero roots is too close to call");
+    return dimensions;
+}
+
+void put_roots(Branch parent, const char *key, Root *roots, int count, int zeros)
+{
+    for (int k = 0; k < zeros; k++)
+        roots[count++] = (Root){0, 0};
+    roots_sort(roots, count);
+    Branch list = put_list(parent, key);
+    for (int k = 0; k < count; k++)
+        put_numbers(list, NULL, (double[]){roots[k].real, roots[k].imaginary}, 2);
+}
+
+pf_status find_place(const pf_model *model, const char *name, int *place, pf_error *error)
+{
+    pf_kind kind = PF_TIME;
+    TRY(pf_find(model, name, &kind, place, error));
+    if (kind < PF_COORDINATE || kind > PF_STATE)
+        return FAIL(error, PF_BAD_INPUT, "'%s' is not a coordinate, a speed or a state", name);
+    for (pf_kind before = PF_COORDINATE; before < kind; before++)
+        *place += pf_count(model, before);
+    return PF_OK;
+}
+
+static pf_status suggest(Reduced *reduced, pf_workspace *workspace, bool **candidates, pf_error *error)
+{
+    TRY(reduced_begin(reduced, workspace, false, error));
+    *candidates = NEW(&reduced->arena, bool, workspace->model->mechanism.coordinates.count);
+    TRY(arena_status(&reduced->arena, error));
+    return ignorable_suggest(reduced, *candidates, error);
+}
+
+/* A model that cannot be linearised gets no suggestions, and is still worth describing. */
+void put_ignorable_candidates(Branch root, pf_workspace *workspace)
+{
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    Engine *engine = &workspace->engine;
+    Branch list = put_list(root, "ignorable_candidates");
+    if (!answer_is_sound(root) || engine->state_size > LARGEST_SUGGESTING_STATE || !engine->is_projected)
+        return;
+    double state[LARGEST_SUGGESTING_STATE];
+    array_copy(state, engine->state, engine->state_size);
+    Reduced reduced = {0};
+    bool *candidates = NULL;
+    pf_status status = suggest(&reduced, workspace, &candidates, NULL);
+    if (status == PF_NO_MEMORY)
+        answer_require(root, FAIL_NO_MEMORY(root.answer->error));
+    for (int c = 0; status == PF_OK && c < mechanism->coordinates.count; c++)
+        if (candidates[c])
+            put_string(list, NULL, mechanism->coordinates.items[c].name);
+    reduced_end(&reduced);
+    array_copy(engine->state, state, engine->state_size);
+    engine_note_change(engine);
+    engine->is_projected = true;
+}

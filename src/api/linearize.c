@@ -1,0 +1,123 @@
+/* The command linearize: A, B, C and D in independent variables. */
+#include "analysis/stability/ignorable.h"
+#include "api/equilibrium.h"
+#include "api/values.h"
+#include "base/name_list.h"
+#include "write/show_stability.h"
+
+typedef struct Choice {
+    int *places, count;
+    bool *is_named;
+} Choice;
+
+static pf_status read_states(const pf_workspace *workspace, const char *list, Arena *arena, Choice *choice,
+                             pf_error *error)
+{
+    *choice =
+        (Choice){NEW(arena, int, workspace->engine.state_size), 0, NEW(arena, bool, workspace->engine.state_size)};
+    TRY(arena_status(arena, error));
+    for (const char *name; list && (name = name_list_next(&list, arena));) {
+        int place = 0;
+        TRY(find_place(workspace->model, name, &place, error));
+        if (choice->is_named[place])
+            return FAIL(error, PF_BAD_INPUT, "'%s' is named twice among the states", name);
+        choice->is_named[place] = true;
+        choice->places[choice->count++] = place;
+    }
+    return arena_status(arena, error);
+}
+
+static pf_status take_states(Reduced *reduced, const Choice *choice, pf_error *error)
+{
+    int tied = reduced_choose(reduced, choice->is_named);
+    if (tied >= 0)
+        return FAIL(error, PF_NO_ANSWER,
+                    "the states are not independent here: the constraints tie '%s' to the others, or fix it",
+                    reduced_name(reduced, tied));
+    Listing open = {0};
+    for (int k = 0; k < reduced->free_count; k++)
+        if (!choice->is_named[reduced->free[k]])
+            listing_add(&open, reduced_name(reduced, reduced->free[k]));
+    if (open.count > 0)
+        return FAIL(error, PF_NO_ANSWER, "the states are incomplete: the constraints leave %s open",
+                    listing_text(&open));
+    return PF_OK;
+}
+
+/* `ignorable` is verified when it is relied on. The held coordinates stay plainly held: no axes turn with them. */
+static pf_status choose_states(Branch root, Reduced *reduced, Choice *choice, bool is_given, pf_error *error)
+{
+    bool leaves_out = false;
+    for (int i = 0; i < reduced->first_speed; i++)
+        leaves_out |= reduced->is_ignorable[i] && !choice->is_named[i];
+    if (leaves_out)
+        TRY(ignorable_verify(reduced, error));
+    if (reduced->turning.applies && !is_given)
+        put_warning(root,
+                    "the speeds turn with the ignorable coordinates, which are held here; so in a steady turn A has "
+                    "other eigenvalues than stability gives");
+    reduced->turning.applies = false;
+    if (is_given)
+        return take_states(reduced, choice, error);
+    reduced_partition(reduced);
+    choice->places = reduced->free;
+    choice->count = reduced->free_count;
+    return PF_OK;
+}
+
+/* The rows and the columns are each `first` plus their places, or with none, plus 0, 1, ... */
+typedef struct Span {
+    int first, count;
+    const int *places;
+} Span;
+
+static void put_block(Branch root, const char *key, const Reduced *reduced, Span rows, Span columns)
+{
+    Branch matrix = put_list(root, key);
+    for (int i = 0; i < rows.count; i++) {
+        const Sized *entries = sized_row(&reduced->table, rows.first + (rows.places ? rows.places[i] : i));
+        Branch row = put_list(matrix, NULL);
+        for (int j = 0; j < columns.count; j++) {
+            Sized entry = entries[columns.first + (columns.places ? columns.places[j] : j)];
+            put_number(row, NULL, sized_below(entry, SIZED_ROUNDING) ? 0 : entry.value);
+        }
+    }
+}
+
+static void put_model(Branch root, Reduced *reduced, const Choice *choice)
+{
+    const Mechanism *mechanism = &reduced->workspace->model->mechanism;
+    const Jacobian *jacobian = &reduced->jacobian;
+    Span rates = {jacobian->first_rate_row, choice->count, choice->places}, states = {0, choice->count, choice->places};
+    Span outputs = {jacobian->first_output_row, mechanism->outputs.count, NULL};
+    Span inputs = {reduced->size, mechanism->inputs.count, NULL};
+    put_states(root, reduced, choice->places, choice->count);
+    put_strings(root, "inputs", mechanism->names[PF_INPUT], inputs.count);
+    put_strings(root, "outputs", mechanism->names[PF_OUTPUT], outputs.count);
+    put_block(root, "A", reduced, rates, states);
+    put_block(root, "B", reduced, rates, inputs);
+    put_block(root, "C", reduced, outputs, states);
+    put_block(root, "D", reduced, outputs, inputs);
+    Branch list = put_list(root, "rates");
+    for (int k = 0; k < choice->count; k++)
+        put_number(list, NULL, reduced_rate(reduced, choice->places[k])[jacobian->value_column].value);
+    put_premises(root, reduced->workspace, true);
+    put_doubts(root, reduced);
+    put_state_found(root, reduced);
+}
+
+pf_status pf_linearize(pf_workspace *workspace, const char *states, pf_answer **answer, pf_error *error)
+{
+    TRY(expect_answer("pf_linearize", workspace, answer, error));
+    Arena arena = {0};
+    Choice choice = {0};
+    Reduced reduced = {0};
+    Branch root = answer_about(workspace, "linearize", show_linear_model, error);
+    if (answer_is_sound(root) && answer_require(root, read_states(workspace, states, &arena, &choice, error)) &&
+        answer_require(root, reduced_begin(&reduced, workspace, true, error)) &&
+        answer_require(root, choose_states(root, &reduced, &choice, states != NULL, error)))
+        put_model(root, &reduced, &choice);
+    reduced_end(&reduced);
+    arena_free(&arena);
+    return answer_finish(root, answer);
+}

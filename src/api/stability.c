@@ -1,0 +1,303 @@
+/* The command stability, at one point. */
+#include "api/equilibrium.h"
+#include "api/options.h"
+#include "api/values.h"
+#include "base/name_list.h"
+#include "base/number.h"
+#include "motion/settings.h"
+#include "write/show_stability.h"
+
+/* The minors cost the fourth power of the degree, and have long lost their digits by this one. */
+enum { HURWITZ_MAX_DEGREE = 100 };
+
+/* Parts of a mode below this share of its largest are rounding. */
+static const double NO_PART = 1e-12;
+
+static void put_finite(Branch root, const char *key, const double *values, int count)
+{
+    Branch list = put_list(root, key);
+    for (int i = 0; i < count; i++) {
+        if (isfinite(values[i]))
+            put_number(list, NULL, values[i]);
+        else
+            put_string(list, NULL, NULL);
+    }
+}
+
+static void put_polynomial(Branch root, Settler *settler, int degree)
+{
+    double *polynomial = settler->target, *minors = settler->step;
+    roots_polynomial(settler->spectrum.roots, degree, polynomial);
+    put_finite(root, "polynomial", polynomial, degree + 1);
+    if (degree > HURWITZ_MAX_DEGREE)
+        return;
+    hurwitz_minors(polynomial, degree, settler->system, minors);
+    put_finite(root, "hurwitz", minors, degree);
+}
+
+/* Eigenvector k of the whole J, as a change of the state whose largest part is 1. */
+static void put_mode(Branch list, Settler *settler, int k)
+{
+    const Reduced *reduced = &settler->reduced;
+    const Spectrum *spectrum = &settler->spectrum;
+    double *real = settler->change, *imaginary = settler->best, sign = spectrum->imaginary[k];
+    const double *vector = spectrum->right + (k - (sign < 0)) * spectrum->size;
+    reduced_expand(reduced, vector, real);
+    array_clear(imaginary, reduced->size);
+    if (sign != 0)
+        reduced_expand(reduced, vector + spectrum->size, imaginary);
+    array_scale(imaginary, sign < 0 ? -1 : 1, reduced->size);
+    Root top = {0, 0};
+    for (int i = 0; i < reduced->size; i++)
+        if (!reduced->is_left_out[i] && hypot(real[i], imaginary[i]) > hypot(top.real, top.imaginary))
+            top = (Root){real[i], imaginary[i]};
+    double square = top.real * top.real + top.imaginary * top.imaginary;
+    Branch record = put_record(list, NULL);
+    for (int i = 0; i < reduced->size; i++) {
+        double part[] = {(real[i] * top.real + imaginary[i] * top.imaginary) / square,
+                         (imaginary[i] * top.real - real[i] * top.imaginary) / square};
+        if (!reduced->is_left_out[i] && array_norm(part, 2) > NO_PART)
+            put_numbers(record, reduced_name(reduced, i), part, 2);
+    }
+}
+
+static void put_modes(Branch root, Settler *settler, int count)
+{
+    Spectrum *spectrum = &settler->spectrum;
+    spectrum_plain_matrix(&settler->reduced, spectrum->plain);
+    DenseEigen eigen = {spectrum->real, spectrum->imaginary, NULL, spectrum->right, NULL};
+    if (dense_eigen(&settler->reduced.work, spectrum->size, spectrum->plain, &eigen) != DENSE_OK) {
+        put_warning(root, "the modes could not be found");
+        return;
+    }
+    Branch list = put_list(root, "modes");
+    flags_clear(spectrum->row_is_used, spectrum->size);
+    for (int r = 0; r < count; r++) {
+        int nearest = 0;
+        double least = INFINITY;
+        for (int k = 0; k < spectrum->size; k++) {
+            double gap = hypot(spectrum->real[k] - spectrum->roots[r].real,
+                               spectrum->imaginary[k] - spectrum->roots[r].imaginary);
+            if (!spectrum->row_is_used[k] && gap < least) {
+                least = gap;
+                nearest = k;
+            }
+        }
+        spectrum->row_is_used[nearest] = true;
+        put_mode(list, settler, nearest);
+    }
+}
+
+static const char *meaning_of(Verdict verdict, const Spectrum *spectrum, int dimensions, bool has_corner)
+{
+    if (has_corner)
+        return "The equations have a corner or a jump here, so the linear terms decide nothing.";
+    if (verdict == VERDICT_UNSTABLE)
+        return "Some disturbances, however small, grow exponentially and carry the motion away.";
+    if (verdict == VERDICT_CRITICAL && spectrum->zero_roots > dimensions)
+        return "No root is on the right, but there are more zero roots than the equilibria account for. The linear "
+               "terms decide nothing, and a disturbance may grow slowly.";
+    if (verdict == VERDICT_CRITICAL)
+        return "No root is on the right, but some are on the imaginary axis, or too close to it to call. The linear "
+               "terms decide nothing; without friction this is the usual case.";
+    if (spectrum->root_count == 0)
+        return "Every state nearby belongs to the manifold, so a disturbance neither grows nor decays.";
+    return dimensions > 0
+               ? "After a small disturbance the motion returns to the manifold exponentially, but at another "
+                 "point, about as far away as the disturbance was large."
+               : "After a small disturbance the motion returns to this point exponentially.";
+}
+
+static pf_status read_push(pf_workspace *workspace, const char *text, Arena *arena, double *push, bool *is_pushed,
+                           pf_error *error)
+{
+    for (const char *item; (item = name_list_next(&text, arena));) {
+        const char *equals = strchr(item, '=');
+        if (!equals)
+            return FAIL(error, PF_BAD_INPUT, "a push is NAME=CHANGE, as in x'=0.01, not '%s'", item);
+        size_t length = (size_t)(equals - item);
+        while (length > 0 && item[length - 1] == ' ')
+            length--;
+        const char *name = arena_string(arena, item, length);
+        int place = 0;
+        TRY(arena_status(arena, error));
+        TRY(find_place(workspace->model, name, &place, error));
+        if (is_pushed[place])
+            return FAIL(error, PF_BAD_INPUT, "'%s' is pushed twice", name);
+        is_pushed[place] = true;
+        TRY(settings_calculate(workspace, equals + 1, &push[place], error));
+    }
+    return arena_status(arena, error);
+}
+
+static void put_present_state(Branch parent, const char *key, const Reduced *reduced, bool with_left_out)
+{
+    Branch record = put_record(parent, key);
+    for (int i = 0; i < reduced->size; i++)
+        if (with_left_out || !reduced->is_left_out[i])
+            put_number(record, reduced_name(reduced, i), reduced->state[i]);
+}
+
+/* The push is  V c + J w,  with V the null vectors. The part in the range of J dies away, and V c stays. */
+static pf_status find_lasting_part(Settler *settler, const double *pushed, pf_error *error)
+{
+    Reduced *reduced = &settler->reduced;
+    Spectrum *spectrum = &settler->spectrum;
+    int n = reduced->free_count;
+    spectrum_find_null_space(spectrum, reduced);
+    spectrum_plain_matrix(reduced, spectrum->plain);
+    for (int i = 0; i < n; i++) {
+        settler->target[i] = pushed[reduced->free[i]] - reduced->state[reduced->free[i]];
+        for (int k = 0; k < spectrum->nullity; k++)
+            spectrum->plain[i * n + spectrum->null_columns[k]] = spectrum->null[k * n + i];
+    }
+    DenseStatus status = dense_solve(&reduced->work, n, spectrum->plain, 1, settler->target, settler->target, NULL);
+    if (status != DENSE_OK)
+        return FAIL(error, PF_NO_ANSWER, "cannot predict the end of the push: %s", dense_status_text(status));
+    array_clear(settler->step, n);
+    for (int k = 0; k < spectrum->nullity; k++)
+        array_add(settler->step, settler->target[spectrum->null_columns[k]], spectrum->null + k * n, n);
+    reduced_expand(reduced, settler->step, settler->change);
+    return PF_OK;
+}
+
+static pf_status apply_push(Reduced *reduced, const double *push, const bool *is_pushed, pf_error *error)
+{
+    Readiness *usual = arena_copy(&reduced->arena, reduced->readiness, (size_t)reduced->size, sizeof *usual);
+    TRY(arena_status(&reduced->arena, error));
+    for (int i = 0; i < reduced->size; i++)
+        reduced->readiness[i] = is_pushed[i] ? FOLLOWS_LAST : usual[i];
+    reduced_partition(reduced);
+    memcpy(reduced->readiness, usual, (size_t)reduced->size * sizeof *usual);
+    for (int i = 0; i < reduced->size; i++) {
+        if (is_pushed[i] && reduced->is_left_out[i])
+            return FAIL(error, PF_BAD_INPUT, "nothing depends on '%s', so a push on it changes nothing",
+                        reduced_name(reduced, i));
+        if (is_pushed[i] && reduced->pivot_row[i] >= 0)
+            return FAIL(error, PF_NO_ANSWER, "the constraints leave '%s' no freedom for this push",
+                        reduced_name(reduced, i));
+    }
+    return reduced_move(reduced, push, error);
+}
+
+static pf_status predict(Branch record, Settler *settler, const double *push, const bool *is_pushed, pf_error *error)
+{
+    Reduced *reduced = &settler->reduced;
+    bool found = false;
+    settler_save(settler, settler->kept);
+    TRY(apply_push(reduced, push, is_pushed, error));
+    put_present_state(record, "start", reduced, true);
+    settler_save(settler, settler->start);
+    TRY(settler_restore(settler, settler->kept, error));
+    TRY(find_lasting_part(settler, settler->start, error));
+    TRY(settle_after_move(settler, settler->change, &found, error));
+    if (!found)
+        return FAIL(error, PF_NO_ANSWER, "the push is too large for a prediction: it leads beyond the manifold");
+    put_present_state(record, "end", reduced, false);
+    return settler_restore(settler, settler->kept, error);
+}
+
+static Verdict put_verdict(Branch root, Settler *settler, int dimensions, pf_error *error)
+{
+    Spectrum *spectrum = &settler->spectrum;
+    Judgement judgement;
+    bool has_corner = put_doubts(root, &settler->reduced);
+    if (!answer_is_sound(root) ||
+        !answer_require(root, spectrum_judge(spectrum, &settler->reduced, -1, &judgement, error)))
+        return VERDICT_UNDEFINED;
+    int extra_zeros = spectrum->zero_roots - dimensions, degree = spectrum->root_count + extra_zeros;
+    if (has_corner || (judgement.verdict == VERDICT_STABLE && extra_zeros > 0))
+        judgement.verdict = VERDICT_CRITICAL;
+    put_string(root, "verdict", verdict_name(judgement.verdict));
+    put_string(root, "meaning", meaning_of(judgement.verdict, spectrum, dimensions, has_corner));
+    put_integer(root, "zero_roots", spectrum->zero_roots);
+    put_roots(root, "eigenvalues", spectrum->roots, spectrum->root_count, extra_zeros);
+    put_polynomial(root, settler, degree);
+    put_modes(root, settler, degree);
+    return judgement.verdict;
+}
+
+static void put_stability(Branch root, Settler *settler, const char *push_text, pf_error *error)
+{
+    Reduced *reduced = &settler->reduced;
+    double *push = NEW(&reduced->arena, double, reduced->size);
+    bool *is_pushed = NEW(&reduced->arena, bool, reduced->size);
+    if (!answer_require(root, arena_status(&reduced->arena, error)) ||
+        (push_text &&
+         !answer_require(root, read_push(reduced->workspace, push_text, &reduced->arena, push, is_pushed, error))))
+        return;
+    int dimensions = put_equilibrium(root, settler);
+    Verdict verdict = put_verdict(root, settler, dimensions, error);
+    if (push_text && verdict == VERDICT_STABLE && answer_is_sound(root))
+        answer_require(root, predict(put_record(root, "push"), settler, push, is_pushed, error));
+    else if (push_text)
+        put_warning(root, "the end of a push is predicted only where the verdict is asymptotically stable");
+    reduced->workspace->engine.is_projected = answer_is_sound(root);
+}
+
+static pf_status find_periodic(Periodic *periodic, Settler *settler, double period, Judgement *judgement,
+                               pf_error *error)
+{
+    bool found = false;
+    TRY(periodic_init(periodic, settler, period, error));
+    TRY(settler_verify(settler, period, error));
+    TRY(periodic_verify(periodic, error));
+    TRY(periodic_find(periodic, &found, judgement, error));
+    if (!found)
+        return FAIL(error, PF_NO_ANSWER, "no motion of period %s was found near the initial state",
+                    number_rounded(period, 9).text);
+    return PF_OK;
+}
+
+static void put_periodic(Branch root, Settler *settler, double period, pf_error *error)
+{
+    static const char *const meanings[] = {
+        "After a small disturbance the motion returns to this periodic one exponentially.",
+        "No multiplier is outside the unit circle, but some are on it, or too close to it to call. The linear terms "
+        "decide nothing; without friction, or in a family of periodic motions, this is the usual case.",
+        "Some disturbances, however small, grow from each period to the next."};
+    Reduced *reduced = &settler->reduced;
+    Periodic periodic;
+    Judgement judgement;
+    if (!answer_require(root, find_periodic(&periodic, settler, period, &judgement, error)))
+        return;
+    put_premises(root, reduced->workspace, false);
+    put_state_found(root, reduced);
+    put_states(root, reduced, reduced->free, reduced->free_count);
+    put_number(root, "period", period);
+    put_number(root, "moved", reduced_distance(reduced, reduced->state, periodic.start));
+    put_string(root, "method", periodic.by_differences ? "differences" : "variational");
+    put_roots(root, "floquet", periodic.multipliers, reduced->free_count, 0);
+    put_string(root, "verdict", verdict_name(judgement.verdict));
+    put_string(root, "meaning", meanings[judgement.verdict]);
+}
+
+pf_status pf_stability(pf_workspace *workspace, const pf_stability_options *options, pf_answer **answer,
+                       pf_error *error)
+{
+    TRY(expect_answer("pf_stability", workspace, answer, error));
+    pf_stability_options taken = pf_stability_defaults();
+    TRY(options_take(&taken, options, "pf_stability_defaults", error));
+    bool varies = taken.vary[0].name || taken.vary[1].name;
+    if (!(taken.period >= 0 && taken.period < INFINITY))
+        return FAIL(error, PF_BAD_INPUT, "the period must be finite and above 0");
+    if (taken.push && (varies || taken.period > 0))
+        return FAIL(error, PF_BAD_INPUT, "a push is predicted at one equilibrium: not with --vary or --period");
+
+    Renderer render = taken.vary[1].name ? show_chart
+                      : varies           ? show_boundaries
+                      : taken.period > 0 ? show_periodic
+                                         : show_stability;
+    Branch root = answer_about(workspace, "stability", render, error);
+    Settler settler = {0};
+    if (answer_is_sound(root) && varies) {
+        put_survey(root, workspace, &taken);
+    } else if (answer_is_sound(root) && answer_require(root, settler_begin(&settler, workspace, error))) {
+        if (taken.period > 0)
+            put_periodic(root, &settler, taken.period, error);
+        else
+            put_stability(root, &settler, taken.push, error);
+    }
+    settler_end(&settler);
+    return answer_finish(root, answer);
+}
