@@ -18,8 +18,8 @@ enum {
     MAX_GRADIENT_STEPS = 2000,
     MAX_PROBE_STEPS = 30,
     NUDGES = 48,
-    OTHER_STARTS = 8,
-    MAX_OTHER_STARTS = 32,
+    OTHER_STARTS = 8, /* for each unknown */
+    MAX_OTHER_STARTS = 48,
     NUDGES_WHEN_LARGE = 6 /* a block past PSEUDOINVERSE_SMALL gets these, and no other starts */
 };
 
@@ -31,6 +31,14 @@ static const double FLAT = 1e-7;
 
 /* Of two solutions whose squared distances differ by less than this share, the first found is kept. */
 static const double TIE = 1e-9;
+
+/* Where every row is degenerate, as in a chain pulled exactly straight, sliding costs much and gains nothing. */
+enum { MAX_MOVES = 20000 };
+
+static bool may_go_on(const Search *search)
+{
+    return search->moves < MAX_MOVES;
+}
 
 static double distance_squared(const Search *search)
 {
@@ -102,7 +110,7 @@ static bool slide(Search *search, double length, double least)
 {
     const Block *block = search->block;
     double slope = search_dot(search, search->pull, search->stride);
-    for (int k = 0; k < SURE_HALVINGS || (k < MAX_HALVINGS && length * slope > fabs(least)); k++) {
+    for (int k = 0; may_go_on(search) && k < (length * slope > fabs(least) ? MAX_HALVINGS : SURE_HALVINGS); k++) {
         search_move(search, search->anchor, length, search->stride);
         if (search_restore(search, search->block)) {
             double gain = 0;
@@ -245,54 +253,65 @@ static bool nudge_until_met(Search *search, const double *start)
     return false;
 }
 
-/* Whether J at the present point is within half of J at the guess, along the line between them. */
-static bool rows_stayed_straight(Search *search)
+/* Whether each row of J is within half of that at the last point, in its effect on the line from the guess. */
+static bool gradients_match(const Search *search)
 {
-    Block *block = search->block;
-    search_read(search, search->best);
-    double *along = search->first_change;
-    double *traffic = search->misses;
-    for (int side = 0; side < 2; side++) {
-        search_go_to(search, side == 0 ? search->guess : search->best);
-        for (int i = 0; i < block->pattern.rows; i++) {
-            double sum = 0;
-            double size = 0;
-            for (int k = block->pattern.start[i]; k < block->pattern.start[i + 1]; k++) {
-                int j = block->pattern.column[k];
-                sum += block->entries[k] * (search->best[j] - search->guess[j]);
-                size += fabs(block->entries[k] * (search->best[j] - search->guess[j]));
-            }
-            if (side == 1 && block->active[i] && !(fabs(sum - along[i]) <= fmax(size, traffic[i]) / 2))
-                return false;
-            along[i] = sum;
-            traffic[i] = size;
+    const Block *block = search->block;
+    for (int i = 0; i < block->pattern.rows; i++) {
+        double change = 0;
+        double size = 0;
+        for (int k = block->pattern.start[i]; k < block->pattern.start[i + 1]; k++) {
+            double span = fabs(search->stride[block->pattern.column[k]]);
+            change += span * fabs(block->entries[k] - block->spare[k]);
+            size += span * fmax(fabs(block->entries[k]), fabs(block->spare[k]));
         }
+        if (block->active[i] && !(change <= size / 2))
+            return false;
     }
     return true;
 }
 
-/* A nearer solution lies in the ball about the guess. Starts are the mirror image of the best, then by turns points of
- * that ball, and of the box that the best spans, which suits unknowns in unlike units. */
+/* A point between the ends tells a straight row from one that came round again. */
+static bool rows_stayed_straight(Search *search)
+{
+    Block *block = search->block;
+    search_read(search, search->best);
+    memcpy(block->spare, block->entries, (size_t)block->pattern.start[block->pattern.rows] * sizeof(double));
+    for (int j = 0; j < block->pattern.columns; j++)
+        search->stride[j] = search->best[j] - search->guess[j];
+    bool is_straight = true;
+    for (int k = 0; k < 3 && is_straight; k++) {
+        search_move(search, search->guess, 0.382 * k, search->stride);
+        is_straight = gradients_match(search);
+    }
+    search_go_to(search, search->best);
+    return is_straight;
+}
+
+/* A nearer solution lies in the ball about the guess. Starts are the mirror image of the best, then by turns points
+ * about that ball, near its centre, and in the box that the best spans, which suits unknowns in unlike units. The
+ * search goes on longer once it has met a second minimum. */
 static pf_status try_other_starts(Search *search, pf_error *error)
 {
     int n = search->block->pattern.columns;
     double least = distance_squared(search);
     Search kept = *search;
     search_read(search, search->best);
-    for (int k = 0, last = OTHER_STARTS; k < last && k < MAX_OTHER_STARTS; k++) {
+    for (int k = 0, count = (int)fmin(OTHER_STARTS * n, MAX_OTHER_STARTS); k < count && may_go_on(search); k++) {
         for (int j = 0; j < n; j++) {
-            double span = k % 2 ? sqrt(least / n) : search->guess[j] - search->best[j];
-            search->stride[j] = k == 0 ? span : span * draw_uniform(&search->draws);
+            double span = k % 4 ? sqrt(least) : search->guess[j] - search->best[j];
+            search->stride[j] = k == 0 ? span : (k % 4 == 2 ? span / 4 : span) * draw_uniform(&search->draws);
         }
         search_move(search, search->guess, 1, search->stride);
         if (!restore_afresh(search))
             continue;
         TRY(slide_to_minimum(search, error));
+        if (fabs(distance_squared(search) - least) > TIE * least)
+            count = MAX_OTHER_STARTS;
         if (distance_squared(search) < (1 - TIE) * least) {
             least = distance_squared(search);
             kept = *search;
             search_read(search, search->best);
-            last = k + 1 + OTHER_STARTS;
         }
     }
     *search = kept;
@@ -312,6 +331,7 @@ pf_status search_nearest(Search *search, Block *block, const double *guess, bool
     *found = restore_afresh(search) || (!block->is_linear && nudge_until_met(search, search->start));
     if (!*found || distance_squared(search) == 0)
         return PF_OK;
+    search->moves = 0;
     if (!block->is_linear) {
         TRY(slide_to_minimum(search, error));
         if (n <= PSEUDOINVERSE_SMALL && !rows_stayed_straight(search))

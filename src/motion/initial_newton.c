@@ -21,6 +21,9 @@ static const double DOUBLE_ROOT_STEP = 1e-4;
 static const double DOUBLE_ROOT_LENGTH = 2 - 1e-8;
 static const double DOUBLE_ROOT_ERROR = 1e-10;
 
+/* A step that leaves less than this share of itself to correct was no luck. */
+static const double SURE = 0.01;
+
 /* A step cut to less than this share makes little headway; so does a zigzag of many cut steps down a narrow valley. */
 static const double CRAWL = 1e-3;
 enum { PATIENCE = 6 };
@@ -38,7 +41,6 @@ pf_status search_init(Search *search, Site *site, int most_rows, int most_column
         *by_column[k] = NEW(&site->arena, double, most_columns);
     search->misses = NEW(&site->arena, double, most_rows);
     search->multipliers = NEW(&site->arena, double, most_rows);
-    search->first_change = NEW(&site->arena, double, most_rows);
     return arena_status(&site->arena, error);
 }
 
@@ -112,22 +114,44 @@ static void jump_to_double_root(Search *search, double left)
         try_step(search, 1);
 }
 
+/* The sizes of the full step and of the weighted misses before it, and of the correction after the last trial. */
+typedef struct Progress {
+    double norm, misses, left;
+} Progress;
+
+static bool helps(Search *search, Progress *progress, double length)
+{
+    double share = 1 - length / 2;
+    progress->left = try_step(search, length);
+    return progress->left < share * progress->norm ||
+           (isfinite(progress->left) && weighted_misses(search) < share * progress->misses);
+}
+
+/* A long step through a periodic row can land well by luck, many turns away. So it must help on the way, too. */
+static bool helps_all_along(Search *search, Progress *progress, double length, bool is_far)
+{
+    if (!helps(search, progress, length))
+        return false;
+    if (!is_far || progress->left < SURE * progress->norm)
+        return true;
+    return helps(search, progress, 0.21 * length) && helps(search, progress, 0.62 * length) &&
+           helps(search, progress, length);
+}
+
 /* Gives the share of the full step that it took: 0 when none helps. */
-static double take_step(Search *search, bool may_shorten)
+static double take_step(Search *search, bool is_far)
 {
     pseudoinverse_solve(&search->block->inverse, search->misses, search->step);
-    double norm = sqrt(search_dot(search, search->step, search->step));
-    double misses = weighted_misses(search);
+    Progress progress = {sqrt(search_dot(search, search->step, search->step)), weighted_misses(search), 0};
     double length = 1;
-    for (int k = 0; norm > 0 && k < (may_shorten ? MAX_SHORTENINGS : 1); k++) {
-        double left = try_step(search, length);
-        double share = 1 - length / 2;
-        if (left < share * norm || (isfinite(left) && weighted_misses(search) < share * misses)) {
-            if (k == 0 && fabs(left / norm - 0.25) < 0.01 && norm < DOUBLE_ROOT_STEP * search->reach)
-                jump_to_double_root(search, left);
+    for (int k = 0; progress.norm > 0 && k < (is_far ? MAX_SHORTENINGS : 1); k++) {
+        if (helps_all_along(search, &progress, length, is_far)) {
+            if (k == 0 && fabs(progress.left / progress.norm - 0.25) < 0.01 &&
+                progress.norm < DOUBLE_ROOT_STEP * search->reach)
+                jump_to_double_root(search, progress.left);
             return length;
         }
-        length /= left < 100 * norm ? 2 : 10;
+        length /= progress.left < 100 * progress.norm ? 2 : 10;
     }
     search_go_to(search, search->origin);
     return 0;

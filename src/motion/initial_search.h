@@ -15,14 +15,15 @@ typedef struct Search {
     Block *block;
     double reach; /* the largest magnitude that an unknown had on the way: rounding leaks from it into the others */
     bool met_double_root;
+    long moves;
     Draws draws;
 
     /* Work vectors, by column. */
-    double *guess, *best, *start;                /* of search_nearest */
-    double *anchor, *pull, *stride;              /* of a move along the surface */
-    double *remainder, *conjugate, *bent;        /* of conjugate gradients */
-    double *origin, *step, *correction;          /* of Newton's method */
-    double *misses, *multipliers, *first_change; /* by row */
+    double *guess, *best, *start;         /* of search_nearest */
+    double *anchor, *pull, *stride;       /* of a move along the surface */
+    double *remainder, *conjugate, *bent; /* of conjugate gradients */
+    double *origin, *step, *correction;   /* of Newton's method */
+    double *misses, *multipliers;         /* by row */
 } Search;
 
 pf_status search_init(Search *search, Site *site, int most_rows, int most_columns, pf_error *error);
@@ -58,6 +59,7 @@ static inline void search_move(Search *search, const double *from, double length
 {
     for (int j = 0; j < search->block->pattern.columns; j++)
         search->site->slots[search->block->slots[j]] = from[j] + length * along[j];
+    search->moves++;
     block_evaluate(search->block, search->site);
 }
 

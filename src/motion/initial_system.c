@@ -196,7 +196,7 @@ static pf_status make_block(Builder *builder, int first, Block *block, pf_error 
                      .slots = slots,
                      .active = NEW(arena, bool, m),
                      .weights = NEW(arena, double, m),
-                     .scaled = NEW(arena, double, 2 * entries)};
+                     .spare = NEW(arena, double, 2 * entries)};
     TRY(arena_status(arena, error));
 
     int n = 0;
@@ -364,11 +364,11 @@ void block_factor_in_units(Block *block, const double *units, double tolerance)
     const Block plain = *block;
     int count = block->pattern.start[block->pattern.rows];
     for (int k = 0; k < count; k++) {
-        block->scaled[k] = plain.entries[k] * fabs(units[block->pattern.column[k]]);
-        block->scaled[count + k] = plain.entry_sizes[k] * fabs(units[block->pattern.column[k]]);
+        block->spare[k] = plain.entries[k] * fabs(units[block->pattern.column[k]]);
+        block->spare[count + k] = plain.entry_sizes[k] * fabs(units[block->pattern.column[k]]);
     }
-    block->entries = block->scaled;
-    block->entry_sizes = block->scaled + count;
+    block->entries = block->spare;
+    block->entry_sizes = block->spare + count;
     block_factor(block, 1, tolerance);
     block->entries = plain.entries;
     block->entry_sizes = plain.entry_sizes;

@@ -70,7 +70,7 @@ typedef struct Block {
     Sheet *sheet;
     int first_row, first_entry;                              /* in the sheet */
     const double *residuals, *entries, *sizes, *entry_sizes; /* as of the last block_evaluate */
-    double *weights, *scaled;                                /* of rows; and room for entries and their sizes */
+    double *weights, *spare;                                 /* of rows; and room for entries and their sizes */
     Pseudoinverse inverse;
 } Block;
 

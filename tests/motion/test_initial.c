@@ -121,6 +121,31 @@ static void the_nearest_of_many_roots_is_taken(void **state)
     EXPECT("coord x\nguess x = 1.6\ninit sin(x) = 0.5", 5 * M_PI / 6);
 }
 
+/* The law of cosines gives both elbows, each up to whole turns. The default guess is the straight, singular arm. */
+static void an_arm_takes_the_nearest_of_its_assemblies(void **state)
+{
+    (void)state;
+    must_solve("param r = 1, p = 0, u = 0, v = 0\ncoord a, b\nguess a = u, b = v\n"
+               "init [cos(a) + 0.7*cos(a + b), sin(a) + 0.7*sin(a + b)] = r*[cos(p), sin(p)]");
+    Draws draws = {1};
+    for (int trial = 0; trial < 300; trial++) {
+        double r = 1 + 0.65 * draw_uniform(&draws);
+        double p = 3 * draw_uniform(&draws);
+        double u = trial % 3 ? 2 * draw_uniform(&draws) : 0;
+        double v = trial % 3 ? 2 * draw_uniform(&draws) : 0;
+        memcpy(start.model.variables, (double[]){r, p, u, v}, 4 * sizeof(double));
+        assert_int_equal(solve_again(), PF_OK);
+        double least = INFINITY;
+        for (int side = -1; side <= 1; side += 2) {
+            double b = side * acos((r * r - 1.49) / 1.4);
+            double a = p - atan2(0.7 * sin(b), 1 + 0.7 * cos(b));
+            least = fmin(least, hypot(remainder(a - u, 2 * M_PI), remainder(b - v, 2 * M_PI)));
+        }
+        if (!(fabs(hypot(start.x[0] - u, start.x[1] - v) - least) < 1e-9))
+            fail_msg("trial %d: %g from the guess, not %g", trial, hypot(start.x[0] - u, start.x[1] - v), least);
+    }
+}
+
 static void no_point_of_an_ellipse_is_nearer_in_any_units(void **state)
 {
     (void)state;
@@ -184,7 +209,10 @@ static void attitudes_come_from_matrices_and_from_values(void **state)
     EXPECT("attitude R\ncoord a\nconstraint a^3 = 27\nguess a = 1\ninit R = rotx(a + 1)", -cos(2), -sin(2), 0, 0, 3);
     must_solve("attitude R\ninit R*[0, 0, 1] = [0, 0, -1]");
     assert_true(fabs(hypot(start.x[1], start.x[2]) - 1) < 1e-15);
-    expect_refusal("coord k\nattitude R\ninit k = -1, R = diag(1, 1, k)", "init R", "rotation matrix");
+    must_solve("param k = 1\nattitude R\ninit R = diag(1, 1, k)");
+    start.model.variables[0] = -1;
+    assert_int_equal(solve_again(), PF_NO_ANSWER);
+    assert_non_null(strstr(start.error.message, "rotation matrix"));
     expect_refusal("attitude R\ninit R.x = 1.5", "R.x", "length 1");
 }
 
@@ -269,6 +297,7 @@ int main(void)
         cmocka_unit_test(positions_come_first_then_the_nearest_speeds),
         cmocka_unit_test(a_farthest_point_is_left),
         cmocka_unit_test(the_nearest_of_many_roots_is_taken),
+        cmocka_unit_test(an_arm_takes_the_nearest_of_its_assemblies),
         cmocka_unit_test(no_point_of_an_ellipse_is_nearer_in_any_units),
         cmocka_unit_test(rescaled_coordinates_give_the_rescaled_state),
         cmocka_unit_test(a_level_rod_is_found_exactly),
