@@ -1,0 +1,113 @@
+/* The command export. */
+#include "pfaff/export.h"
+
+#include "api/options.h"
+#include "api/values.h"
+#include "base/file.h"
+#include "write/export/equation_sheet.h"
+#include "write/export/fmu.h"
+#include "write/show_export.h"
+
+#include <math.h>
+
+typedef struct Code {
+    Splicer splicer;
+    Snapshot snapshot;
+    CSource source;
+} Code;
+
+static pf_status write_fmu(Branch root, Code *code, const pf_export_options *options, pf_error *error)
+{
+    Fmu fmu = {.snapshot = &code->snapshot, .splicer = &code->splicer, .version = options->fmi_version};
+    put_integer(root, "fmi_version", options->fmi_version);
+    put_boolean(root, "binary", !options->sources_only);
+    TRY(fmu_write(&fmu, &code->source, !options->sources_only, options->path, error));
+    if (fmu.internal.count)
+        put_warning(root, "the model drives %s itself, so the FMU has no such input", listing_text(&fmu.internal));
+    if (fmu.renamed.count)
+        put_warning(root, "names in an FMU are unique and on one line, so some have changed: see %s",
+                    listing_text(&fmu.renamed));
+    return PF_OK;
+}
+
+static pf_status write_code(Branch root, Code *code, const pf_workspace *workspace, const pf_export_options *options,
+                            pf_error *error)
+{
+    TRY(splicer_init(&code->splicer, &code->snapshot.arena, options->name, workspace->model->mechanism.source->path,
+                     error));
+    TRY(snapshot_take(&code->snapshot, workspace, options->pilot, error));
+    TRY(c_source_write(&code->source, &code->snapshot, &code->splicer, error));
+    put_string(root, "name", code->splicer.name);
+    put_integer(root, "plans", code->snapshot.workspace->engine.plan_count);
+    put_integer(root, "instance_bytes", (long)code->source.instance_bytes);
+    if (code->snapshot.pilot_failure)
+        put_warning(root, "the pilot run ended early, as the export will from these settings: %s",
+                    code->snapshot.pilot_failure);
+    if (!answer_is_sound(root))
+        return PF_NO_MEMORY;
+    if (options->kind == PF_EXPORT_FMU)
+        return write_fmu(root, code, options, error);
+    return c_source_save(&code->source, &code->splicer, options->path, error);
+}
+
+static pf_status export_code(Branch root, const pf_workspace *workspace, const pf_export_options *options,
+                             pf_error *error)
+{
+    Code code = {0};
+    pf_status status = write_code(root, &code, workspace, options, error);
+    c_source_free(&code.source);
+    snapshot_free(&code.snapshot);
+    return status;
+}
+
+static pf_status export_equations(Branch root, const pf_workspace *workspace, const pf_export_options *options,
+                                  pf_error *error)
+{
+    Text text = {0};
+    pf_status status = equation_sheet_write(workspace, options->kind == PF_EXPORT_LATEX, &text, error);
+    if (status == PF_OK && options->path)
+        status = file_write_whole(options->path, text.bytes, text.length, error);
+    else if (status == PF_OK)
+        put_string(root, "equations", text.bytes);
+    text_free(&text);
+    return status;
+}
+
+static pf_status check_options(const pf_export_options *options, pf_error *error)
+{
+    if ((unsigned)options->kind > PF_EXPORT_TEXT)
+        return FAIL(error, PF_BAD_INPUT, "there is no export of kind %d", (int)options->kind);
+    if (options->kind <= PF_EXPORT_FMU && !options->path)
+        return FAIL(error, PF_BAD_INPUT, "this export needs a path to write to");
+    if (options->kind == PF_EXPORT_FMU && options->fmi_version != 2 && options->fmi_version != 3)
+        return FAIL(error, PF_BAD_INPUT, "the version of FMI must be 2 or 3");
+    if (!(options->pilot >= 0 && options->pilot < INFINITY))
+        return FAIL(error, PF_BAD_INPUT, "the time of the pilot run must be finite, and not negative");
+    return PF_OK;
+}
+
+pf_status pf_export(pf_workspace *workspace, const pf_export_options *options, pf_answer **answer, pf_error *error)
+{
+    static const char *const kinds[] = {"c", "fmu", "latex", "text"};
+    if (answer)
+        *answer = NULL;
+    if (!workspace || !options)
+        return FAIL(error, PF_BAD_INPUT, "pf_export needs a workspace and options");
+    pf_export_options taken = pf_export_defaults();
+    TRY(options_take(&taken, options, "pf_export_defaults", error));
+    TRY(check_options(&taken, error));
+
+    Branch root = answer_about(workspace, "export", show_export, error);
+    put_string(root, "kind", kinds[taken.kind]);
+    put_string(root, "path", taken.path);
+    if (answer_is_sound(root))
+        answer_require(root, taken.kind <= PF_EXPORT_FMU ? export_code(root, workspace, &taken, error)
+                                                         : export_equations(root, workspace, &taken, error));
+    pf_answer *made = NULL;
+    pf_status status = answer_finish(root, &made);
+    if (answer)
+        *answer = made;
+    else
+        pf_answer_free(made);
+    return status;
+}

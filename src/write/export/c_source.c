@@ -1,0 +1,141 @@
+#include "write/export/c_source.h"
+
+#include "write/export/c_tables.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const struct {
+    const char *first, *count;
+} GROUPS[KIND_COUNT] = {[PF_COORDINATE] = {"COORDINATES", "COORDINATE_COUNT"},
+                        [PF_SPEED] = {"SPEEDS", "SPEED_COUNT"},
+                        [PF_STATE] = {"STATES", "STATE_COUNT"},
+                        [PF_PARAMETER] = {"PARAMETERS", "PARAMETER_COUNT"},
+                        [PF_INPUT] = {"INPUTS", "INPUT_COUNT"},
+                        [PF_ENABLED] = {"CONSTRAINTS", "CONSTRAINT_COUNT"},
+                        [PF_ACCELERATION] = {"ACCELERATIONS", NULL},
+                        [PF_REACTION] = {"REACTIONS", NULL},
+                        [PF_CONTROL] = {"CONTROLS", NULL},
+                        [PF_MULTIPLIER] = {"MULTIPLIERS", "MULTIPLIER_COUNT"},
+                        [PF_OUTPUT] = {"OUTPUTS", "OUTPUT_COUNT"}};
+
+uint64_t text_fingerprint(const Text *text, uint64_t seed)
+{
+    uint64_t sum = seed ^ 0xcbf29ce484222325U;
+    for (size_t i = 0; i < text->length; i++)
+        sum = (sum ^ (unsigned char)text->bytes[i]) * 0x100000001b3U;
+    return sum;
+}
+
+/* x'' gives x_ddot, R.w gives R_w, q[2] gives q_2, and a letter beyond ASCII its bytes in hexadecimal. */
+static void spell_for_c(Text *word, const char *name)
+{
+    bool owes_gap = false;
+    text_clear(word);
+    text_add(word, "");
+    for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
+        bool is_plain = *at == '_' || (*at >= '0' && *at <= '9') || ((*at | ' ') >= 'a' && (*at | ' ') <= 'z');
+        if (owes_gap && word->length && (is_plain || *at > 127))
+            text_add(word, "_");
+        owes_gap = !is_plain && *at <= 127;
+        if (is_plain) {
+            text_append(word, (const char *)at, 1);
+        } else if (*at > 127) {
+            text_printf(word, "%02X", *at);
+        } else if (*at == '\'') {
+            text_add(word, at[1] == '\'' ? "_ddot" : "_dot");
+            at += at[1] == '\'';
+        }
+    }
+}
+
+static void add_variables(Text *text, const Mechanism *mechanism, const Splicer *splicer)
+{
+    NameTable taken = {0};
+    Text word = {0};
+    int number = 0;
+    text_add(text, "/* The variables. */\nenum {\n");
+    for (int kind = 0; kind < KIND_COUNT; kind++) {
+        for (int i = 0; i < mechanism->name_counts[kind]; i++, number++) {
+            const char *name = mechanism->names[kind][i];
+            spell_for_c(&word, name);
+            while (word.bytes && !word.failed && names_find(&taken, word.bytes) != NAME_ABSENT)
+                text_printf(&word, "_%d", number);
+            const char *kept = arena_printf(splicer->arena, "%s", word.bytes ? word.bytes : "");
+            text->failed |= word.failed || !kept || !names_put(&taken, splicer->arena, kept, number);
+            text_printf(text, "    %s_VAR_%s = %d,", splicer->capitals, kept ? kept : "", number);
+            if (kept && strcmp(kept, name) != 0) {
+                text_add(text, " /* ");
+                c_add_string(text, name);
+                text_add(text, " */");
+            }
+            text_add(text, "\n");
+        }
+    }
+    text_printf(text, "    %s_VARIABLE_COUNT = %d\n};\n\n", splicer->capitals, number);
+    text_free(&word);
+}
+
+static void add_groups(Text *text, const Mechanism *mechanism, const char *capitals)
+{
+    text_add(text, "/* The first variable of each kind, and how many there are. Each speed has an acceleration, a "
+                   "reaction and a control.\n * A constraint's variable is 1 while it is enabled, else 0. */\n");
+    for (int kind = PF_COORDINATE; kind < KIND_COUNT; kind++) {
+        text_printf(text, "#define %s_%s %d\n", capitals, GROUPS[kind].first, first_variable(mechanism, kind));
+        if (GROUPS[kind].count)
+            text_printf(text, "#define %s_%s %d\n", capitals, GROUPS[kind].count, mechanism->name_counts[kind]);
+    }
+}
+
+static void add_banner(Text *text, const Mechanism *mechanism)
+{
+    const char *path = mechanism->source->path ? mechanism->source->path : "";
+    text_add(text, C_SOURCE_MARK PFAFF_VERSION " from ");
+    c_add_string(text, strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
+    text_add(text, ". Exporting again replaces this file. */\n");
+}
+
+static void write_header(CSource *source, const Mechanism *mechanism, const Splicer *splicer, uint64_t fingerprint)
+{
+    Text constants = {0};
+    add_variables(&constants, mechanism, splicer);
+    add_groups(&constants, mechanism, splicer->capitals);
+    text_printf(&constants, "\n#define %s_INSTANCE_BYTES %zu\n#define %s_FINGERPRINT 0x%016" PRIx64 "\n\n",
+                splicer->capitals, source->instance_bytes, splicer->capitals, fingerprint);
+    add_banner(&source->header, mechanism);
+    splice_template(splicer, &source->header, "model.h.in", &constants);
+    text_free(&constants);
+}
+
+pf_status c_source_write(CSource *source, Snapshot *snapshot, const Splicer *splicer, pf_error *error)
+{
+    Text tables = {0}, *code = &source->code;
+    pf_status status = c_tables_write(snapshot, &tables, &source->instance_bytes, error);
+    if (status == PF_OK) {
+        uint64_t fingerprint = text_fingerprint(&tables, 0);
+        write_header(source, snapshot->mechanism, splicer, fingerprint);
+        add_banner(code, snapshot->mechanism);
+        text_printf(code,
+                    "#include \"%s.h\"\n\n#if %s_FINGERPRINT != 0x%016" PRIx64 "\n"
+                    "#error \"the header is from another export\"\n#endif\n\n",
+                    splicer->name, splicer->capitals, fingerprint);
+        text_add(code, "#include <stdint.h>\n\n/* ---- pfaff's runtime, of which a model needs only a part ---- */\n\n"
+                       "#if defined(__GNUC__) || defined(__clang__)\n"
+                       "#pragma GCC diagnostic ignored \"-Wunused-function\"\n#endif\n\n");
+        splice_runtime(splicer, code);
+        splice_template(splicer, code, "instance.c.in", &tables);
+        splice_template(splicer, code, "start.c.in", NULL);
+        splice_template(splicer, code, "values.c.in", NULL);
+        source->fingerprint = text_fingerprint(code, 0);
+    }
+    text_free(&tables);
+    TRY(status);
+    TRY(text_status(&source->header, error));
+    return text_status(code, error);
+}
+
+void c_source_free(CSource *source)
+{
+    text_free(&source->header);
+    text_free(&source->code);
+}

@@ -1,0 +1,27 @@
+/* A model as a header and one file of C99. */
+#ifndef WRITE_EXPORT_C_SOURCE_H
+#define WRITE_EXPORT_C_SOURCE_H
+
+#include "write/export/snapshot.h"
+#include "write/export/splice.h"
+
+/* How each file starts, so that it is known for ours when it is to be replaced. */
+#define C_SOURCE_MARK "/* Exported by pfaff "
+
+typedef struct CSource {
+    Text header, code;
+    size_t instance_bytes;
+    uint64_t fingerprint; /* of the code */
+} CSource;
+
+/* Start from {0}, and free it also after a failure. */
+pf_status c_source_write(CSource *source, Snapshot *snapshot, const Splicer *splicer, pf_error *error);
+void c_source_free(CSource *source);
+
+/* Puts both files into a folder, which is made if need be: both or neither, and nothing else there is touched. */
+pf_status c_source_save(const CSource *source, const Splicer *splicer, const char *folder, pf_error *error);
+
+/* FNV-1a. `seed` is an earlier result, or 0. */
+uint64_t text_fingerprint(const Text *text, uint64_t seed);
+
+#endif

@@ -1,0 +1,89 @@
+#include "write/export/fmu.h"
+
+#include "base/file.h"
+#include "write/export/archive.h"
+#include "write/export/c_tables.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { SOURCE_COUNT = 3, MOST_FILES = SOURCE_COUNT + 3 };
+
+typedef struct Parts {
+    Text tables, wrapper, description, build, library, archive;
+} Parts;
+
+/* The folder for this machine's binary, or NULL where the standard has none. */
+static const char *platform(int version)
+{
+#if defined(__x86_64__)
+    return version == 3 ? "x86_64-linux" : "linux64";
+#elif defined(__aarch64__)
+    return version == 3 ? "aarch64-linux" : "linux64";
+#elif defined(__i386__)
+    return version == 3 ? "x86-linux" : "linux32";
+#else
+    (void)version;
+    return NULL;
+#endif
+}
+
+/* In the form of a GUID, which some importers of FMI 2 expect. */
+static void make_token(Fmu *fmu, const CSource *source)
+{
+    uint64_t high = source->fingerprint, low = text_fingerprint(&source->header, high + (uint64_t)fmu->version);
+    (void)snprintf(fmu->token, sizeof fmu->token, "{%08x-%04x-%04x-%04x-%012" PRIx64 "}", (unsigned)(high >> 32),
+                   (unsigned)(high >> 16) & 0xffff, (unsigned)high & 0xffff, (unsigned)(low >> 48),
+                   low & UINT64_C(0xffffffffffff));
+}
+
+static pf_status write_texts(Fmu *fmu, const CSource *source, Parts *parts, pf_error *error)
+{
+    make_token(fmu, source);
+    TRY(fmu_list_variables(fmu, error));
+    c_add_flags(&parts->tables, "PF_FMU_SETTABLE", fmu->is_settable,
+                first_variable(fmu->snapshot->mechanism, KIND_COUNT));
+    text_printf(&parts->tables, "static const char PF_FMU_TOKEN[] = \"%s\";\n\n", fmu->token);
+    splice_template(fmu->splicer, &parts->wrapper, "fmu.c.in", &parts->tables);
+    splice_template(fmu->splicer, &parts->wrapper, fmu->version == 3 ? "fmi3.c.in" : "fmi2.c.in", NULL);
+    fmu_describe(fmu, &parts->description);
+    fmu_describe_build(fmu, &parts->build);
+    return parts->wrapper.failed || parts->description.failed || parts->build.failed ? FAIL_NO_MEMORY(error) : PF_OK;
+}
+
+static pf_status pack(Fmu *fmu, const CSource *source, bool with_binary, Parts *parts, pf_error *error)
+{
+    Arena *arena = &fmu->snapshot->arena;
+    const char *name = fmu->splicer->name, *folder = platform(fmu->version);
+    if (with_binary && !folder)
+        return FAIL(error, PF_BAD_INPUT, "FMI has no name for this kind of processor; export with --sources-only");
+    TRY(write_texts(fmu, source, parts, error));
+    NamedText sources[SOURCE_COUNT] = {{arena_printf(arena, "%s_fmu.c", name), &parts->wrapper},
+                                       {arena_printf(arena, "%s.c", name), &source->code},
+                                       {arena_printf(arena, "%s.h", name), &source->header}};
+    TRY(arena_status(arena, error));
+    NamedText files[MOST_FILES] = {{"modelDescription.xml", &parts->description}};
+    int count = 1;
+    for (int i = 0; i < SOURCE_COUNT; i++)
+        files[count++] = (NamedText){arena_printf(arena, "sources/%s", sources[i].name), sources[i].text};
+    if (fmu->version == 3)
+        files[count++] = (NamedText){"sources/buildDescription.xml", &parts->build};
+    if (with_binary) {
+        TRY(compile_shared_library(sources, SOURCE_COUNT, "-DPF_WITHOUT_FMI_HEADERS", arena, &parts->library, error));
+        files[count++] = (NamedText){arena_printf(arena, "binaries/%s/%s.so", folder, name), &parts->library};
+    }
+    TRY(arena_status(arena, error));
+    return archive_make(files, count, &parts->archive, error);
+}
+
+pf_status fmu_write(Fmu *fmu, const CSource *source, bool with_binary, const char *path, pf_error *error)
+{
+    Parts parts = {0};
+    pf_status status = pack(fmu, source, with_binary, &parts, error);
+    if (status == PF_OK)
+        status = file_write_whole(path, parts.archive.bytes, parts.archive.length, error);
+    Text *texts[] = {&parts.tables, &parts.wrapper, &parts.description, &parts.build, &parts.library, &parts.archive};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        text_free(texts[i]);
+    return status;
+}

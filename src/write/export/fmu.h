@@ -1,0 +1,37 @@
+/* Exported C as an FMU for co-simulation, after FMI 3.0 or 2.0. */
+#ifndef WRITE_EXPORT_FMU_H
+#define WRITE_EXPORT_FMU_H
+
+#include "write/export/c_source.h"
+
+typedef enum FmuRole { FMU_TIME, FMU_PARAMETER, FMU_CALCULATED, FMU_INPUT, FMU_OUTPUT, FMU_LOCAL } FmuRole;
+
+typedef struct FmuVariable {
+    const char *name; /* unique, and fit for FMI */
+    const char *description;
+    int reference;
+    FmuRole role;
+    bool is_flag, reads_inputs;
+    double start;
+} FmuVariable;
+
+typedef struct Fmu {
+    Snapshot *snapshot;
+    const Splicer *splicer;
+    int version;
+    char token[40];
+    LIST(FmuVariable) variables;
+    bool *is_settable; /* by variable of the model */
+    Listing renamed;   /* the names that could not be kept */
+    Listing internal;  /* the inputs that the model drives itself */
+} Fmu;
+
+/* Fill the first three members and zero the rest. */
+pf_status fmu_write(Fmu *fmu, const CSource *source, bool with_binary, const char *path, pf_error *error);
+
+/* The parts of that: fills all from `variables` on; writes modelDescription.xml and buildDescription.xml. */
+pf_status fmu_list_variables(Fmu *fmu, pf_error *error);
+void fmu_describe(const Fmu *fmu, Text *xml);
+void fmu_describe_build(const Fmu *fmu, Text *xml);
+
+#endif

@@ -1,0 +1,133 @@
+#include "write/export/snapshot.h"
+
+#include "expr/rewrite.h"
+#include "motion/plans.h"
+#include "motion/run.h"
+
+#include <string.h>
+
+int first_variable(const Mechanism *mechanism, int kind)
+{
+    int first = 0;
+    for (int earlier = 0; earlier < kind; earlier++)
+        first += mechanism->name_counts[earlier];
+    return first;
+}
+
+static int pilot_has_seen_enough(void *context, double fraction)
+{
+    (void)fraction;
+    const Engine *engine = context;
+    return engine->counters.steps >= PILOT_MOST_STEPS || engine->plan_count >= EXPORT_MOST_PLANS;
+}
+
+/* The run leaves its plans in the workspace. One that has no answer has still met some. */
+static pf_status fly_pilot(Snapshot *snapshot, double time, pf_error *error)
+{
+    static const char prefix[] = "error: ";
+    pf_simulate_options options = pf_simulate_defaults();
+    options.to = time;
+    options.method = PF_DOP853;
+    options.progress = pilot_has_seen_enough;
+    options.context = &snapshot->workspace->engine;
+    RunSummary summary;
+    pf_error why = {0};
+    pf_status status = run_motion(snapshot->workspace, &options, &snapshot->arena, &summary, &why);
+    if (status == PF_NO_ANSWER) {
+        const char *reason = why.message + (strncmp(why.message, prefix, strlen(prefix)) ? 0 : strlen(prefix));
+        snapshot->pilot_failure = arena_string(&snapshot->arena, reason, strlen(reason));
+    } else if (status != PF_OK && status != PF_INTERRUPTED) {
+        if (error)
+            *error = why;
+        return status;
+    }
+    return arena_status(&snapshot->arena, error);
+}
+
+/* `columns` gets, for each place, one more than its number among the unknowns. */
+static void list_places(Snapshot *snapshot, const InitialPlan *plan, const Stage *from, StartStage *stage, int *columns)
+{
+    for (int known = 0; known < 2; known++) {
+        for (int k = 0; k < from->slots.count; k++) {
+            int place = from->slots.items[k];
+            if ((plan->given[place] != snapshot->site.slot_variables[place]) != known)
+                continue;
+            (void)PUSH(&snapshot->arena, stage->places, place);
+            (void)PUSH(&snapshot->arena, stage->points, from->points.exprs[k]);
+            columns[place] = known ? 0 : ++stage->unknown_count;
+        }
+    }
+}
+
+static pf_status describe_stage(Snapshot *snapshot, const InitialPlan *plan, StageKind kind, pf_error *error)
+{
+    Arena *arena = &snapshot->arena;
+    const Stage *from = &plan->stages[kind];
+    const System *system = &snapshot->workspace->system;
+    StartStage *stage = &snapshot->stages[kind];
+    int *columns = NEW(arena, int, snapshot->site.slot_count);
+    double *least = NEW(arena, double, system->position_count);
+    TRY(arena_status(arena, error));
+    list_places(snapshot, plan, from, stage, columns);
+    for (int i = 0; i < from->demands.count; i++)
+        if (PUSH(arena, stage->rows, from->demands.items[i]))
+            (void)PUSH(arena, stage->terms, from->demands.items[i].written);
+    TRY(arena_status(arena, error));
+    if (stage->rows.count == 0)
+        return PF_OK;
+
+    Uses unknown = USES(kind == STAGE_POSITIONS ? VAR_POSITION : VAR_SPEED) | USES(VAR_STATE);
+    const SparseRow *jacobian = site_jacobian(&snapshot->site, stage->terms.items, stage->rows.count, unknown);
+    if (!jacobian)
+        return FAIL_NO_MEMORY(error);
+    for (int i = 0; i < stage->rows.count; i++)
+        for (int k = 0; k < jacobian[i].count; k++)
+            if (columns[jacobian[i].columns[k]] &&
+                PUSH(arena, stage->entries, (SystemEntry){i, columns[jacobian[i].columns[k]] - 1}))
+                (void)PUSH(arena, stage->terms, jacobian[i].values[k]);
+
+    int count = stage->terms.count;
+    exprs_append(arena, &stage->terms, NULL, count);
+    TRY(arena_status(arena, error));
+    for (int j = 0; j < system->speed_count; j++)
+        if (system->speeds[j].axis >= 0)
+            least[system->speeds[j].position] = least[system->speeds[j].position + 1 + system->speeds[j].axis] = 1;
+    expr_sizes(snapshot->site.graph, stage->terms.items, count, least, stage->terms.items + count);
+    return graph_status(snapshot->site.graph, (Place){0}, error);
+}
+
+static pf_status describe_start(Snapshot *snapshot, pf_error *error)
+{
+    pf_workspace *workspace = snapshot->workspace;
+    InitialProblem problem = {.equations = &workspace->model->equations,
+                              .graph = &workspace->graph,
+                              .layout = &workspace->layout,
+                              .backend = workspace->backend,
+                              .inits = workspace->inits.items,
+                              .init_count = workspace->inits.count};
+    InitialPlan plan;
+    TRY(site_init(&snapshot->site, problem.graph, problem.layout, problem.backend, error));
+    TRY(initial_plan_build(&plan, &snapshot->site, &problem, error));
+    for (StageKind kind = 0; kind < STAGE_COUNT; kind++)
+        TRY(describe_stage(snapshot, &plan, kind, error));
+    return PF_OK;
+}
+
+pf_status snapshot_take(Snapshot *snapshot, const pf_workspace *like, double pilot_time, pf_error *error)
+{
+    snapshot->mechanism = &like->model->mechanism;
+    TRY(workspace_clone(like, &snapshot->workspace, error));
+    TRY(plans_need_general(snapshot->workspace, error));
+    TRY(workspace_find_start(snapshot->workspace, error));
+    TRY(workspace_prepare(snapshot->workspace, error));
+    TRY(fly_pilot(snapshot, pilot_time, error));
+    TRY(workspace_find_start(snapshot->workspace, error));
+    return describe_start(snapshot, error);
+}
+
+void snapshot_free(Snapshot *snapshot)
+{
+    site_free(&snapshot->site);
+    workspace_free(snapshot->workspace);
+    arena_free(&snapshot->arena);
+}

@@ -1,0 +1,37 @@
+/* What exported C is written from: a workspace of its own at the initial state, with every kernel that it needs. */
+#ifndef WRITE_EXPORT_SNAPSHOT_H
+#define WRITE_EXPORT_SNAPSHOT_H
+
+#include "motion/initial_plan.h"
+#include "motion/workspace.h"
+
+/* The pilot run ends early at either. */
+enum { PILOT_MOST_STEPS = 20000, EXPORT_MOST_PLANS = 12 };
+
+/* One stage of the initial state, as templates/start.c.in solves it. */
+typedef struct StartStage {
+    LIST(int) places; /* in the state; the unknown ones come first */
+    int unknown_count;
+    LIST(Demand) rows;
+    LIST(SystemEntry) entries; /* of the Jacobian of the rows by the unknowns */
+    ExprList points;           /* for each place, its given value or its guess */
+    ExprList terms;            /* the residuals and the entries; then the sizes of both */
+} StartStage;
+
+typedef struct Snapshot {
+    Arena arena;
+    pf_workspace *workspace;
+    const Mechanism *mechanism;
+    Site site;
+    StartStage stages[STAGE_COUNT];
+    const char *pilot_failure; /* why the pilot run has no answer, or NULL */
+} Snapshot;
+
+/* Start from {0}, and free it also after a failure. */
+pf_status snapshot_take(Snapshot *snapshot, const pf_workspace *like, double pilot_time, pf_error *error);
+void snapshot_free(Snapshot *snapshot);
+
+/* The variables of all kinds are numbered in one run; this is the first of a kind. KIND_COUNT gives their count. */
+int first_variable(const Mechanism *mechanism, int kind);
+
+#endif

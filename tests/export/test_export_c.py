@@ -1,0 +1,218 @@
+"""Exported C. Expected values come from `simulate` and `eval`, which it must reproduce, or from closed forms."""
+
+import ctypes
+import math
+import os
+import re
+import resource
+import shutil
+import unittest
+
+import program
+from exported import EXAMPLE, EXAMPLES, ODD_NAMES, STRICT, Compiled, ExportTest, Failure, horizon, odd_robot, write_sampled
+
+FOUR_BAR = """
+param crank = 1, rod = 3, rocker = 2, spin = 1
+coord ax, ay, bx, by
+attitude R
+kinetic (ax'^2 + ay'^2 + bx'^2 + by'^2)/2
+body top(mass = 1, inertia = diag(1, 2, 3), center = [0, 0, 0], rotation = R)
+constraint a: ax^2 + ay^2 = crank^2
+constraint b: (bx - ax)^2 + (by - ay)^2 = rod^2
+constraint c: (bx - 3)^2 + by^2 = rocker^2
+init ax*ay' - ay*ax' = spin, R = rotx(spin)*rotz(rod)
+guess ax = 0.5, ay = 1, bx = 3, by = 2
+"""
+
+
+class Motion(ExportTest):
+    def assert_same_run(self, model, to, *words):
+        expected = self.simulate(model, to, *words)
+        compiled = Compiled(self, model, *words)
+        self.assert_reproduces(compiled.get, self.answer("eval", model, *words)["values"], 1e-9)
+        compiled.advance(expected["values"]["t"] + expected["stopped"])
+        self.assert_reproduces(compiled.get, expected["values"])
+        self.assertEqual(compiled.function("stopped")(compiled.memory), expected["stopped"])
+        self.assertEqual([label for _, label in compiled.events], [event["label"] for event in expected["events"]])
+        self.assert_close([time for time, _ in compiled.events], [event["t"] for event in expected["events"]], 1e-8)
+        return compiled
+
+    def test_every_example_reproduces_simulate(self):
+        self.assertTrue(EXAMPLES)
+        for example in EXAMPLES:
+            with self.subTest(example.name):
+                self.assert_same_run(example, horizon(example))
+
+    def test_tables_signals_and_sampling_reproduce_simulate_and_start_undoes_events(self):
+        compiled = self.assert_same_run(write_sampled(self), 3, "--set", "x=0.1")
+        self.assertEqual([compiled.get(name) for name in ("double", "enabled.latch")], [8, 1])
+        with self.assertRaisesRegex(Failure, "range of a table; ref$"):
+            compiled.advance(5)
+        compiled.call("start", 0.0)
+        self.assertEqual([compiled.get(name) for name in ("double", "enabled.latch", "x", "push")], [18, 0, 0.1, 0])
+        for _ in range(128):
+            compiled.call("step", 1 / 64)
+        fixed = self.answer("simulate", "sampled.pf", "--set", "x=0.1", "--to", 2, "--step", 1 / 64)
+        self.assert_reproduces(compiled.get, fixed["values"], 1e-10)
+
+    def test_the_general_solve_serves_where_the_pilot_has_not_been(self):
+        expected = self.simulate(write_sampled(self), 3)
+        compiled = Compiled(self, "sampled.pf", "--pilot", 0)
+        self.assertEqual(compiled.answer["plans"], 1)
+        self.assertGreater(self.answer("export", "sampled.pf", "--as", "c", "-o", "far", "--pilot", 3)["plans"], 1)
+        compiled.advance(3)
+        self.assert_reproduces(compiled.get, expected["values"])
+
+    def test_start_solves_init_for_new_parameters(self):
+        cases = [
+            (EXAMPLE["pendulum"], {"L": 7, "start": 2.5}),
+            (EXAMPLE["rolling_disc"], {"r": 0.45}),
+            (EXAMPLE["formation"], {"radius": 3e3, "e": 0.2}),
+            (self.write("linkage.pf", FOUR_BAR), {"crank": 0.7, "rod": 3.4, "spin": -2}),
+        ]
+        for model, settings in cases:
+            with self.subTest(str(model)):
+                compiled = Compiled(self, model, "--pilot", 0)
+                for name, value in settings.items():
+                    compiled.set(name, value)
+                compiled.call("start", 0.0)
+                words = [word for name, value in settings.items() for word in ("--set", f"{name}={value}")]
+                self.assert_reproduces(compiled.get, self.answer("eval", model, *words)["values"], 1e-8)
+        compiled.set("rod", 30)
+        with self.assertRaisesRegex(Failure, "no initial state was found; [abc]$"):
+            compiled.call("start", 0.0)
+        with self.assertRaises(Failure):
+            compiled.call("step", 0.01)
+
+    def test_enabling_is_a_plastic_impact_and_failures_name_their_cause(self):
+        model = self.write(
+            "pair.pf",
+            "param m = 3\ninput pull = 0\ncoord x, y\nkinetic (x'^2 + m*y'^2)/2\nforce x = pull\n"
+            "constraint tie: x' = y'\nconstraint one: x'' = 1\nconstraint two: x'' = 2\n"
+            "disable tie\ndisable one\ndisable two\ninit x' = 4\noutput root = sqrt(x)\n",
+        )
+        compiled = Compiled(self, model)
+        compiled.set("m", 0)
+        with self.assertRaisesRegex(Failure, "not unique; y'$"):
+            compiled.get("x''")
+        compiled.set("m", 3)
+        compiled.set("enabled.tie", 1)
+        compiled.set("pull", 8)
+        self.assert_close([compiled.get(name) for name in ("x'", "y'", "y''", "reaction.y")], [1, 1, 2, 6])
+        compiled.set("x", -1)
+        with self.assertRaisesRegex(Failure, "not finite; root$"):
+            compiled.get("root")
+        compiled.set("enabled.one", 1)
+        with self.assertRaisesRegex(Failure, "contradict each other; one; two$"):
+            compiled.set("enabled.two", 1)
+            compiled.call("step", 0.1)
+        for name, value in (("x''", 1), ("nothing", 1), ("x", math.nan)):
+            with self.assertRaises(Failure):
+                compiled.set(name, value)
+        for arguments in (("step", 0.0), ("step", math.inf), ("advance", -1.0, 1e-9), ("advance", 1.0, 0.0)):
+            with self.assertRaisesRegex(Failure, "out of range"):
+                compiled.call(*arguments)
+
+    def test_a_copy_of_an_instance_goes_on_with_the_same_bits(self):
+        compiled = Compiled(self, write_sampled(self))
+        compiled.advance(0.7)
+        original = compiled.memory
+        copy = type(original).from_buffer_copy(original)
+        compiled.advance(3)
+        expected = [compiled.get(name) for name in ("x", "x'", "x''", "push")]
+        ctypes.memset(original, 0xFF, ctypes.sizeof(original))
+        with self.assertRaisesRegex(Failure, "not initialised"):
+            compiled.advance(3)
+        compiled.memory = copy
+        compiled.advance(3)
+        self.assertEqual([compiled.get(name) for name in ("x", "x'", "x''", "push")], expected)
+
+
+class Text(ExportTest):
+    def test_odd_names_stay_text(self):
+        robot = self.write("9 odd*.urdf", odd_robot())
+        compiled = Compiled(self, robot)
+        self.assertEqual(compiled.name, "model_9_odd")
+        self.assertEqual([compiled.function("name", ctypes.c_char_p)(k + 1).decode() for k in range(11)], ODD_NAMES)
+        self.assert_reproduces(compiled.get, self.answer("eval", robot)["values"], 1e-12)
+
+    def test_two_exports_link_into_the_program_of_the_manual(self):
+        """The second is named as the runtime's own functions are."""
+        manual = (program.ROOT / "docs" / "export.md").read_text()
+        self.write("main.c", '#include "engine.h"\n' + re.search(r"```c\n(.*?)```", manual, re.DOTALL)[1])
+        self.succeed("export", EXAMPLE["rolling_disc"], "--as", "c", "-o", ".")
+        self.succeed("export", write_sampled(self), "--as", "c", "-o", ".", "--name", "engine")
+        checks = [f"-fsanitize={os.environ['PFAFF_SANITIZE']}"] if "PFAFF_SANITIZE" in os.environ else []
+        self.tool("cc", *STRICT, *checks, "main.c", "rolling_disc.c", "engine.c", "-lm")
+        expected = self.answer("simulate", EXAMPLE["rolling_disc"], "--set", "r=0.3", "--to", 1, "--step", 0.001)
+        self.assert_close(float(self.tool("./a.out")), expected["values"]["lean"], 1e-8)
+
+    def test_it_has_no_writable_data_and_needs_only_libm(self):
+        self.succeed("export", write_sampled(self), "--as", "c", "-o", ".")
+        self.tool("cc", *STRICT, "-O2", "-fno-pic", "-fno-stack-protector", "-c", "sampled.c")
+        symbols = [line.split()[-2:] for line in self.tool("nm", "sampled.o").splitlines()]
+        self.assertLessEqual({kind for kind, _ in symbols}, set("TtrU"))
+        self.assertEqual([name for kind, name in symbols if kind == "T" and not name.startswith("sampled_")], [])
+        libm = {line.split()[-1].split("@")[0] for line in self.tool("nm", "-D", self.libm()).splitlines()}
+        needed = {name for kind, name in symbols if kind == "U"} - libm
+        self.assertLessEqual(needed, {"memcpy", "memmove", "memset", "memcmp", "strcmp"})
+
+    def libm(self):
+        return self.tool("cc", "-print-file-name=libm.so.6").strip()
+
+    def test_other_compilers_have_no_warning(self):
+        compilers = [words for words in (["clang"], ["arm-none-eabi-gcc", "-Os"]) if shutil.which(words[0])]
+        if len(compilers) < 2 and "PFAFF_ALL_TOOLS" in os.environ:
+            self.fail("clang and arm-none-eabi-gcc are needed")
+        if not compilers:
+            self.skipTest("neither clang nor arm-none-eabi-gcc is installed")
+        self.write("bare.pf", "state z\nrate z = 1\n")
+        for model in (write_sampled(self), self.write("odd.urdf", odd_robot()), "bare.pf"):
+            self.succeed("export", model, "--as", "c", "-o", ".", "--name", "m")
+            for compiler in compilers:
+                self.tool(*compiler, *STRICT, "-c", "m.c")
+
+
+class Folder(ExportTest):
+    EXPORT = ("export", EXAMPLE["pendulum"], "--as", "c", "-o")
+
+    def contents(self):
+        return {path.name: path.read_bytes() for path in self.folder.iterdir()}
+
+    def test_it_repeats_its_bytes_and_keeps_other_files(self):
+        self.write("notes.txt", "mine")
+        self.succeed(*self.EXPORT, ".")
+        first = self.contents()
+        self.succeed(*self.EXPORT, ".")
+        self.assertEqual(self.contents(), first)
+        self.assertEqual(sorted(first), ["notes.txt", "pendulum.c", "pendulum.h"])
+
+    def test_a_file_of_the_users_is_not_replaced(self):
+        self.write("pendulum.c", "int main(void) {}")
+        self.refuse(2, "is not an export", *self.EXPORT, ".")
+        self.assertEqual(self.contents(), {"pendulum.c": b"int main(void) {}"})
+
+    def test_a_failed_write_leaves_everything_as_it_was(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000))
+
+        self.succeed(*self.EXPORT, ".")
+        before = self.contents()
+        for folder in (".", "new"):
+            self.refuse(2, "cannot write", *self.EXPORT, folder, "--set", "L=3", preexec_fn=limit)
+            self.assertEqual(self.contents(), before)
+
+    def test_bad_usage_is_refused(self):
+        self.refuse(2, "--as c, fmu", "export", EXAMPLE["pendulum"])
+        self.refuse(2, "-o FOLDER", *self.EXPORT[:-1])
+        self.refuse(2, "cannot make the folder", *self.EXPORT, "no/such")
+        self.refuse(2, "cannot name an export", *self.EXPORT, "c", "--name", "../up")
+        self.refuse(2, "would clash", *self.EXPORT, "c", "--name", "math")
+        self.refuse(2, "--fmi is for", *self.EXPORT, "c", "--fmi", 2)
+        self.refuse(2, "pilot", *self.EXPORT, "c", "--pilot", -1)
+        self.refuse(1, "no initial state", *self.EXPORT, "c", "--set", "x=9")
+        self.assertEqual(self.files(), [])
+
+
+if __name__ == "__main__":
+    unittest.main()

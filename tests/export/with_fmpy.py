@@ -1,0 +1,57 @@
+"""FMUs in FMPy, an importer that shares nothing with pfaff. `make test-fmpy` runs this with FMPy's Python."""
+
+import unittest
+from pathlib import Path
+
+import fmpy
+from exported import EXAMPLE, EXAMPLES, QUICK_FMU, STRICT, TOLERANCE, ExportTest, horizon, odd_robot, write_sampled
+from fmpy.validation import validate_fmu
+from lxml import etree
+
+FMPY = Path(fmpy.__file__).parent
+
+
+class Fmpy(ExportTest):
+    def export(self, model, version, *words):
+        self.succeed("export", model, "--as", "fmu", "--fmi", version, "-o", "m.fmu", *words, env=QUICK_FMU)
+        path = str(self.folder / "m.fmu")
+        self.assertEqual(validate_fmu(path), [])
+        return path
+
+    def assert_same_run(self, path, expected, **options):
+        names = {variable.name for variable in fmpy.read_model_description(path).modelVariables}
+        wanted = {name: f"output.{name}" if f"output.{name}" in names else name for name in expected["values"]}
+        to = expected["values"]["t"] + expected["stopped"]
+        rows = fmpy.simulate_fmu(
+            path, stop_time=to, output_interval=to / 8, relative_tolerance=TOLERANCE, output=wanted.values(), **options
+        )
+        self.assert_reproduces(lambda name: rows[wanted[name]][-1], expected["values"])
+        return rows
+
+    def test_every_example_is_valid_and_reproduces_simulate(self):
+        for model, to in [(example, horizon(example)) for example in EXAMPLES] + [(write_sampled(self), 3)]:
+            expected = self.simulate(model, to)
+            for version in (3, 2):
+                with self.subTest(model=str(model), version=version):
+                    self.assert_same_run(self.export(model, version), expected)
+
+    def test_start_values_and_event_mode(self):
+        ball = EXAMPLE["bouncing_ball"]
+        expected = self.simulate(ball, 2, "--set", "height=2", "--set", "e=0.5")
+        options = {"start_values": {"height": 2, "e": 0.5}, "early_return_allowed": True, "use_event_mode": True}
+        rows = self.assert_same_run(self.export(ball, 3), expected, **options)
+        for event in expected["events"]:
+            self.assertLess(min(abs(rows["time"] - event["t"])), 1e-9)
+
+    def test_sources_compile_with_the_standards_headers_under_a_prefix(self):
+        robot = self.write("odd.urdf", odd_robot())
+        for version in (3, 2):
+            sources = Path(fmpy.extract(self.export(robot, version, "--sources-only"), self.folder / f"v{version}"))
+            self.tool("cc", *STRICT, "-c", "-I", FMPY / "c-code", sources / "sources" / "odd_fmu.c")
+            self.assertIn(f"T odd_fmi{version}DoStep", self.tool("nm", "odd_fmu.o"))
+        schema = etree.XMLSchema(file=str(FMPY / "schema" / "fmi3" / "fmi3BuildDescription.xsd"))
+        schema.assertValid(etree.parse(str(self.folder / "v3" / "sources" / "buildDescription.xml")))
+
+
+if __name__ == "__main__":
+    unittest.main()
