@@ -1,5 +1,5 @@
 # make         the program and the libraries, in build/
-# make demo    rolls a disc; it needs the fewest packages
+# make demo    rolls a disc, and writes its report; it needs the fewest packages
 # make test    all tests
 # make lint    formatters, analysers and the rule of the rooms
 # make bench   speed against the peers; ONLY=arm,ball chooses rows, MARKDOWN=1 prints the table of docs/speed.md
@@ -26,6 +26,7 @@ demo:
 	@$(call configure,-DPFAFF_CVODE=AUTO)
 	@$(compile) --target pfaff
 	"$(BUILD)/pfaff" simulate examples/rolling_disc.pf --to 10
+	"$(BUILD)/pfaff" report examples/rolling_disc.pf --to 10 -o "$(BUILD)/rolling_disc.html"
 
 test:
 	@tools/install-debian demo build test

@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-static const Option stability_options[] = {
+const Option stability_options[] = {
     {"--vary", "P=A:B[:N]", "find where the verdict changes; given twice, draw a chart", 0},
     {"--grid", "N,M", "the values on each axis of a chart, ends included (default 41,41)", 0},
     {"--period", "T", "for equations of period T: the nearest periodic motion, and its Floquet multipliers", 0},
@@ -34,7 +34,7 @@ static pf_status read_grid(Session *session, pf_stability_options *options)
     return PF_OK;
 }
 
-static pf_status read_options(Session *session, Range ranges[2], pf_stability_options *options)
+pf_status read_stability_options(Session *session, Range ranges[2], pf_stability_options *options)
 {
     const Arguments *arguments = &session->arguments;
     if (argument_at(arguments, "--vary", 2))
@@ -54,7 +54,7 @@ static pf_status read_options(Session *session, Range ranges[2], pf_stability_op
 static pf_status judge(Session *session, Range ranges[2])
 {
     pf_stability_options options = pf_stability_defaults();
-    TRY(read_options(session, ranges, &options));
+    TRY(read_stability_options(session, ranges, &options));
     if (!options.vary[0].name) {
         TRY(pf_start(session->workspace, session->error));
         return pf_stability(session->workspace, &options, &session->answer, session->error);

@@ -25,4 +25,8 @@ typedef struct Range {
 /* P=A:B or P=A:B:N, as the value of `option`. */
 pf_status read_range(Session *session, const char *option, const char *given, Range *range);
 
+/* Those of stability, which report takes too. The names in `options` lie in the ranges' storage. */
+extern const Option stability_options[];
+pf_status read_stability_options(Session *session, Range ranges[2], pf_stability_options *options);
+
 #endif

@@ -11,6 +11,7 @@
 #include "pfaff/momentum.h"
 #include "pfaff/monitor.h"
 #include "pfaff/motion.h"
+#include "pfaff/report.h"
 #include "pfaff/solver.h"
 #include "pfaff/stability.h"
 #include "pfaff/sweep.h"

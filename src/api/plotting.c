@@ -34,23 +34,25 @@ pf_status plotting_begin(Plotting *plotting, const pf_workspace *workspace, cons
     Selection *selection = &plotting->selection;
     *selection = (Selection){.arena = &plotting->arena, .mechanism = &workspace->model->mechanism};
     TRY(selection_parse(selection, show, error));
+    plotting->needs_gauge = is_for_page;
+    for (int i = 0; i < selection->curves.count; i++)
+        plotting->needs_gauge |= is_gauged(selection->curves.items[i].x) || is_gauged(selection->curves.items[i].y);
+    if (plotting->needs_gauge)
+        TRY(compile_gauge(&plotting->gauge, workspace, error));
     if (is_for_page)
-        selection_fill_page(selection);
+        selection_fill_page(selection, plotting->gauge.results.items[0]);
     else
         selection_fill_default(selection);
 
     const Curve *curves = selection->curves.items;
     int shares = 1;
-    for (int i = 0; i < selection->curves.count; i++) {
+    for (int i = 0; i < selection->curves.count; i++)
         shares += column_is_time(curves[i].x) ? 1 : 2 * PATH_SHARE; /* a page holds a path's times too */
-        plotting->needs_gauge |= is_gauged(curves[i].x) || is_gauged(curves[i].y);
-    }
     int slices = ALL_SLICES / shares < MOST_SLICES ? ALL_SLICES / shares : MOST_SLICES;
     plotting->traces = NEW(&plotting->arena, Trace, selection->curves.count);
     for (int i = 0; plotting->traces && i < selection->curves.count; i++)
         plotting->traces[i] = trace_new(&plotting->arena, slices * (column_is_time(curves[i].x) ? 1 : PATH_SHARE));
-    TRY(arena_status(&plotting->arena, error));
-    return plotting->needs_gauge ? compile_gauge(&plotting->gauge, workspace, error) : PF_OK;
+    return arena_status(&plotting->arena, error);
 }
 
 static double largest_residual(const pf_workspace *workspace, const double *residuals)

@@ -32,11 +32,10 @@ static void end_panel(Selection *selection, const char *label, bool is_spare)
 
 static bool is_selected(const Selection *selection, Column x, Column y)
 {
-    const Mechanism *mechanism = selection->mechanism;
     for (int i = 0; i < selection->curves.count; i++) {
         const Curve *curve = &selection->curves.items[i];
-        if (strcmp(column_name(mechanism, curve->x), column_name(mechanism, x)) == 0 &&
-            strcmp(column_name(mechanism, curve->y), column_name(mechanism, y)) == 0)
+        if (curve->x.kind == x.kind && curve->x.index == x.index && curve->y.kind == y.kind &&
+            curve->y.index == y.index)
             return true;
     }
     return false;
@@ -58,6 +57,15 @@ static bool is_in_family(const char *name, const char *family, size_t length)
     return family_length(name) == length && strncmp(name, family, length) == 0;
 }
 
+/* How far a bicycle has gone says less than how it leans. */
+static bool is_ignorable(const Mechanism *mechanism, Column column)
+{
+    for (int i = 0; column.kind == PF_COORDINATE && i < mechanism->coordinates.count; i++)
+        if (mechanism->coordinates.items[i].position == column.index)
+            return mechanism->coordinates.items[i].ignorable;
+    return false;
+}
+
 /* A panel for each quantity of a kind, or for each family of them. Those after the first `shown` panels are spare. */
 static void add_families(Selection *selection, pf_kind kind, int shown, int most_panels)
 {
@@ -69,6 +77,8 @@ static void add_families(Selection *selection, pf_kind kind, int shown, int most
             end++;
         int taken = end - first > CURVES_IN_DEFAULT_PANEL ? CURVES_IN_DEFAULT_PANEL : end - first;
         if (selection->curves.count + taken > MAX_CURVES || is_selected(selection, TIME, (Column){kind, first}))
+            continue;
+        if (selection->panels.count < shown && is_ignorable(selection->mechanism, (Column){kind, first}))
             continue;
         for (int i = first; i < first + taken; i++)
             add_curve(selection, TIME, (Column){kind, i});
@@ -99,7 +109,7 @@ static void add_single(Selection *selection, Column x, Column y)
     end_panel(selection, column_name(selection->mechanism, y), false);
 }
 
-void selection_fill_page(Selection *selection)
+void selection_fill_page(Selection *selection, Expr energy)
 {
     static const pf_kind spare_kinds[] = {PF_OUTPUT, PF_COORDINATE, PF_STATE, PF_SPEED, PF_INPUT, PF_MULTIPLIER};
     const Mechanism *mechanism = selection->mechanism;
@@ -114,8 +124,12 @@ void selection_fill_page(Selection *selection)
     }
     if (!has_choice)
         add_defaults(selection, selection->panels.count + PAGE_PANELS);
+    Column energy_column = ENERGY;
+    for (int i = 0; i < mechanism->outputs.count; i++)
+        if (mechanism->outputs.items[i].value == energy)
+            energy_column = (Column){PF_OUTPUT, i};
     if (has_energy(mechanism))
-        add_single(selection, TIME, ENERGY);
+        add_single(selection, TIME, energy_column);
     if (mechanism->rows.count > 0)
         add_single(selection, TIME, DRIFT);
     for (size_t i = 0; i < sizeof spare_kinds / sizeof *spare_kinds; i++)

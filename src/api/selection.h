@@ -33,8 +33,9 @@ pf_status selection_parse(Selection *selection, const char *show, pf_error *erro
 /* The first few coordinates and outputs, unless something is chosen. */
 void selection_fill_default(Selection *selection);
 
-/* Adds what a report has: phase portraits when there are no bodies, energy, drift, and spare panels. */
-void selection_fill_page(Selection *selection);
+/* Adds what a report has: phase portraits when there are no bodies, energy, drift, and spare panels. An output whose
+ * value is `energy` stands for it. */
+void selection_fill_page(Selection *selection, Expr energy);
 
 const char *column_name(const Mechanism *mechanism, Column column);
 

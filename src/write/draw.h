@@ -9,6 +9,7 @@ void draw_simulation(Figure *figure, const json_t *root);
 void draw_equilibria(Figure *figure, const json_t *root);
 void draw_stability(Figure *figure, const json_t *root);
 void draw_chart(Figure *figure, const json_t *root);
+void draw_sweep(Figure *figure, const json_t *root);
 void draw_monitor(Figure *figure, const json_t *root);
 
 /* One of the "plots" of a motion. */

@@ -10,8 +10,10 @@ static const struct {
     const char *lack; /* why it may draw nothing */
 } pictures[] = {
     {"simulate", draw_simulation, "it kept no curves; ask for them with the option 'show'"},
-    {"equilibria", draw_equilibria, "one point makes none; trace a branch, or ask for the point's stability"},
+    {"equilibria", draw_equilibria,
+     "one point makes none; follow a branch with --trace, or ask for the point's stability"},
     {"stability", draw_stability, "a chart needs two values on each axis"},
+    {"sweep", draw_sweep, "no run succeeded"},
     {"monitor", draw_monitor, "nothing was watched"},
 };
 

@@ -1,0 +1,215 @@
+"""What a report's file holds. Expected values are closed forms, stated in each test."""
+
+import base64
+import html
+import json
+import math
+import re
+import struct
+
+import drawing
+from program import ROOT, ProgramTest
+
+EXAMPLES = ROOT / "examples"
+SPRING = "param c = 1\ncoord x\nkinetic x'^2/2\npotential x^2/2\nforce x = -c*x'\ninit x = 1, x' = 0\n"
+SINGLE = 1e-5  # frames are kept in single precision
+TRIANGLE = "solid\nfacet normal 0 0 1 outer loop vertex 1 2 3 vertex 5 2 3 vertex 1 4 3 endloop endfacet\nendsolid\n"
+
+
+def unpack(code, text):
+    return [value for (value,) in struct.iter_unpack("=" + code, base64.b64decode(text))]
+
+
+def robot(*meshes):
+    visuals = "".join(f'<visual><geometry><mesh filename="{mesh}"/></geometry></visual>' for mesh in meshes)
+    inertia = '<inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/>'
+    return f'<robot name="r"><link name="a"><inertial><mass value="1"/>{inertia}</inertial>{visuals}</link></robot>'
+
+
+class Page:
+    def __init__(self, path):
+        self.text = path.read_text(encoding="utf-8")
+        pairs = re.findall("<dt>(.*?)</dt><dd.*?>(.*?)</dd>", self.text, re.DOTALL)
+        self.findings = {heading: html.unescape(words) for heading, words in pairs}
+        pictures = re.findall('(<svg xmlns.*?aria-label="(.*?)".*?</svg>)', self.text, re.DOTALL)
+        self.pictures = {html.unescape(name): svg for svg, name in pictures}
+
+    def data(self, name):
+        return json.loads(re.search(f'id="{name}">(.*?)</script>', self.text, re.DOTALL)[1])
+
+    def frames(self):
+        """Each is its time, the bodies' places, and the arrows as (point, force, whether it is a reaction)."""
+        film, bodies = self.data("frames"), len(self.data("scene")["bodies"])
+        heads, numbers = unpack("d", film["heads"]), iter(unpack("f", film["numbers"]))
+        for start in range(0, len(heads), 4):
+            time, *middle = heads[start : start + 4]
+            items = [[next(numbers) for _ in range(7)] for _ in range(bodies + film["arrows"])]
+            items = [([m + x for m, x in zip(middle, item[:3], strict=True)], item[3:6], item[6]) for item in items]
+            arrows = [(point, force, number > 0) for point, force, number in items[bodies:] if number]
+            yield time, [place for place, _, _ in items[:bodies]], arrows
+
+
+class ReportTest(ProgramTest):
+    def report(self, model, *words):
+        self.succeed("report", self.write("m.pf", model) if isinstance(model, str) else model, "-o", "r.html", *words)
+        return Page(self.folder / "r.html")
+
+
+class Findings(ReportTest):
+    def test_a_rolling_disc_has_three_degrees_of_freedom_and_does_not_integrate(self):
+        page = self.report(EXAMPLES / "rolling_disc.pf", "--to", 1)
+        self.assertEqual(list(page.findings)[:3], ["freedom", "holonomy", "stability"])
+        self.assertIn("3 degrees of freedom", page.findings["freedom"])
+        self.assertIn("Not integrable alone: 'rolling'", page.findings["holonomy"])
+        self.assertLess(page.text.index('id="findings"'), page.text.index('id="motion"'))
+        self.assertIn("constraint rolling: velocity(coin, contact) = 0", page.text)
+        self.assertIn("Permission is hereby granted", page.text)  # three.js's notice
+
+    def test_a_model_without_bodies_gets_a_phase_portrait_and_the_chart_asked_for(self):
+        page = self.report(SPRING, "--set", "c=0", "--vary", "c=-1:2")
+        (portrait,) = drawing.panels(page.pictures["x' : x"])
+        self.assertLess(max(abs(math.hypot(*point) - 1) for point in portrait.points(stroke=drawing.BLUE)), 1e-3)
+        self.assertIn("oscillatory at", page.text)
+        self.assertIn("<code>c = 0</code>", page.text)
+        self.assertNotIn('id="scene"', page.text)
+
+    def test_an_analysis_that_does_not_apply_says_why(self):
+        model = "coord x, y\nkinetic x'^2 + y'^2\nconstraint pace: x'^2 + y'^2 = 1\ninit x' = 1\n"
+        findings = self.report(model, "--to", 1).findings
+        self.assertRegex(findings["holonomy"], "^Not judged: .*'pace'")
+        self.assertRegex(findings["stability"], "^Not judged: .{20}")
+
+    def test_a_run_that_fails_leaves_a_page_that_says_so(self):
+        """x = 1/(1 - t)"""
+        model = self.write("m.pf", "coord x\nbody b(mass = 1, center = [x, 0, 0])\nforce x = 2*x^3\ninit x = 1, x' = 1\n")
+        self.refuse(1, "'r.html' shows the motion up to there", "report", model, "--to", 50, "-o", "r.html")
+        page = Page(self.folder / "r.html")
+        self.assertIn("The run failed", page.findings["motion"])
+        early = [(time, places[0][0]) for time, places, _ in page.frames() if time < 0.9]
+        self.assertGreater(len(early), 50)
+        self.assert_close([x for _, x in early], [1 / (1 - time) for time, _ in early], SINGLE)
+
+    def test_bad_requests_leave_an_old_page_as_it_was(self):
+        words = ("report", self.write("m.pf", SPRING))
+        self.write("r.html", "old")
+        self.refuse(2, "-o report.html", *words)
+        self.refuse(2, "no quantity 'y'", *words, "-o", "r.html", "--show", "y")
+        self.refuse(2, "'d'", *words, "-o", "r.html", "--vary", "d=0:1")
+        self.refuse(2, "overwrite the model", *words, "-o", "m.pf")
+        self.assertEqual((self.files(), (self.folder / "r.html").read_text()), (["m.pf", "r.html"], "old"))
+
+    def test_a_million_steps_give_under_five_megabytes_and_keep_a_spike_of_one_step(self):
+        model = (
+            "coord q[7]\nfor i in 1..7\nbody b[i](mass = 1, center = [q[i], i, 0])\npotential (9*i*q[i])^2/2\n"
+            "output a[i] = [q[i], q[i]', q[i]^2], c[i] = [q[i], q[i]', q[i]^3]\nend\ninit q = 1\n"
+            "output spike = q[1] + if(abs(t - 777.777) < 0.0005, 5 - q[1], 0)\n"
+        )
+        page = self.report(model, "--to", 1000, "--step", 0.001, "--show", "spike", "--show", "q[1]:q[2]")
+        self.assertRegex(page.findings["motion"], "in 1000000 steps")
+        self.assertLess((self.folder / "r.html").stat().st_size, 5_000_000)
+        points = drawing.panels(page.pictures["spike"])[0].points(stroke=drawing.BLUE)
+        self.assert_close(list(max(points, key=lambda point: point[1])), [777.777, 5], 1e-3)
+        for start in range(0, 1000, 20):
+            self.assert_close(min(y for t, y in points if start <= t < start + 20), -1, 1e-3)
+
+
+class Forces(ReportTest):
+    def assert_arrows(self, page, expected):
+        """`expected` takes a frame's time and places, and gives its arrows."""
+        frames = list(page.frames())[1::40]
+        self.assertGreater(len(frames), 20)
+        for time, places, arrows in frames:
+            self.assert_close([list(arrow) for arrow in arrows], expected(time, places), SINGLE)
+
+    def test_a_pendulum_released_level_pulls_with_three_times_the_weight_along_its_rod(self):
+        """T = 3 m g cos(angle), with L = 2."""
+
+        def pull(_, places):
+            return [[places[0], [3 * 9.81 * places[0][2] / 2 * x / 2 for x in places[0]], True]]
+
+        self.assert_arrows(self.report(EXAMPLES / "pendulum.pf", "--to", 2), pull)
+
+    def test_a_ball_on_a_slope_is_held_back_at_its_contact_by_two_sevenths(self):
+        model = (
+            "coord x, y\nattitude R\ngravity [7, 0, -9]\n"
+            "body ball(mass = 1, inertia = 0.1, center = [x, y, 0.5], rotation = R)\n"
+            "constraint rolls: velocity(ball, [x, y, 0]) = 0\n"
+        )
+        self.assert_arrows(self.report(model, "--to", 1), lambda t, _: [[[2.5 * t * t, 0, 0], [-2, 0, 0], True]])
+
+    def test_redundant_reactions_at_one_contact_are_drawn_as_their_sum(self):
+        model = (
+            "coord x, y, z\nattitude R\ngravity [7, 0, -9]\n"
+            "body ball(mass = 1, inertia = 0.1, center = [x, y, z], rotation = R)\n"
+            "constraint touches: z = 0.5\nconstraint rolls: velocity(ball, [x, y, 0]) = 0\n"
+        )
+        self.assert_arrows(self.report(model, "--to", 1), lambda t, _: [[[2.5 * t * t, 0, 0], [-2, 0, 9], True]])
+
+    def test_a_sleigh_is_pushed_sideways_at_its_blade(self):
+        frames = list(self.report(EXAMPLES / "sleigh.pf", "--to", 1).frames())[1::40]
+        for _, (center,), ((point, force, _),) in frames:
+            arm = [c - p for c, p in zip(center, point, strict=True)]
+            self.assert_close([math.hypot(*arm), sum(a * f for a, f in zip(arm, force, strict=True))], [0.6, 0], SINGLE)
+        self.assertGreater(len(frames), 20)
+
+    def test_a_rod_between_two_particles_pulls_both(self):
+        """Each goes round a circle of radius 1 at the rate 2."""
+        model = (
+            "coord a, b, c, d\nbody p(mass = 1, center = [a, b, 0])\nbody q(mass = 1, center = [c, d, 0])\n"
+            "constraint rod: (a - c)^2 + (b - d)^2 = 4\ninit a = 1, b = 0, c = -1, d = 0, b' = 2, d' = -2\n"
+        )
+        self.assert_arrows(self.report(model), lambda _, places: [[p, [-4 * x for x in p], True] for p in places])
+
+    def test_the_control_that_holds_a_weight_is_not_a_reaction(self):
+        model = "coord z\ngravity [0, 0, -5]\nbody b(mass = 2, center = [0, 0, z])\ntrack z = t\ninit z' = 1\n"
+        self.assert_arrows(self.report(model), lambda t, _: [[[0, 0, t], [0, 0, 10], False]])
+
+    def test_a_constraint_between_angles_has_no_arrow(self):
+        model = (
+            "coord a, b\ngravity [0, -1, 0]\nbody p(mass = 1, inertia = 1, center = rotz(a)*[1, 0, 0], rotation = rotz(a))\n"
+            "body q(mass = 1, inertia = 1, center = center(p) + rotz(b)*[1, 0, 0], rotation = rotz(b))\n"
+            "constraint belt: b = 2*a + 1\n"
+        )
+        self.assert_arrows(self.report(model, "--to", 1), lambda *_: [])
+
+
+class Shapes(ReportTest):
+    def test_a_body_without_a_shape_is_the_ellipsoid_that_has_its_inertia(self):
+        """Semi-axes 3, 2 and 1, with a mass of 5, give the moments 5, 10 and 13."""
+        model = "attitude R\nbody b(mass = 5, inertia = rotz(0.5)*diag(5, 10, 13)*rotz(-0.5), center = [0, 0, 0], rotation = R)\n"
+        (shape,) = self.report(model, "--to", 0).data("scene")["shapes"]
+        self.assert_close(shape["size"], [3, 2, 1])
+        self.assert_close([abs(shape["turn"][0]), shape["turn"][3] / shape["turn"][0]], [math.cos(0.5), math.tan(0.5)])
+
+    def scene_of(self, *meshes):
+        (self.folder / "pkg/urdf").mkdir(parents=True)
+        self.write("pkg/urdf/r.urdf", robot(*meshes))
+        return self.report(self.folder / "pkg/urdf/r.urdf", "--base", "free", "--to", 0).data("scene")
+
+    def test_meshes_are_found_in_their_package_and_beside_the_urdf(self):
+        self.write("one.stl", TRIANGLE)
+        names = ("../../one.stl", "package://any/one.stl", f"file://{self.folder}/one.stl")
+        scene = self.scene_of(*names)
+        self.assertEqual(([shape["kind"] for shape in scene["shapes"]], scene["notes"]), (["mesh"] * 3, []))
+        mesh = scene["meshes"][0]
+        corners = [mesh["low"][i % 3] + cells * mesh["cell"] for i, cells in enumerate(unpack("H", mesh["corners"]))]
+        self.assert_close(corners, [1, 2, 3, 5, 2, 3, 1, 4, 3], 4 / 65535)
+
+    def test_meshes_that_cannot_be_read_are_a_note_and_the_inertia_is_drawn(self):
+        self.write("bad.stl", "not a mesh")
+        scene = self.scene_of("package://pkg/absent.stl", "../../bad.stl", "body.dae")
+        self.assertEqual([shape["kind"] for shape in scene["shapes"]], ["inertia"])
+        self.assertRegex(scene["notes"][0], "3 meshes .*absent.stl")
+
+    def test_a_fine_mesh_is_coarsened_without_holes(self):
+        """A unit square of 180,000 triangles keeps its area."""
+        n = 300
+        cells = [(i / n, j / n, (i + 1) / n, (j + 1) / n) for i in range(n) for j in range(n)]
+        triangles = [t for x, y, u, v in cells for t in ((x, y, 0, u, y, 0, u, v, 0), (x, y, 0, u, v, 0, x, v, 0))]
+        records = b"".join(struct.pack("<12x9f2x", *triangle) for triangle in triangles)
+        (self.folder / "fine.STL").write_bytes(struct.pack("<80xI", len(triangles)) + records)
+        (mesh,) = self.scene_of("../../fine.STL")["meshes"]
+        kept = list(struct.iter_unpack("=9H", base64.b64decode(mesh["corners"])))
+        self.assertTrue(24000 < len(kept) <= 48000)
+        doubled = sum((t[3] - t[0]) * (t[7] - t[1]) - (t[4] - t[1]) * (t[6] - t[0]) for t in kept)
+        self.assert_close(doubled / 2 * mesh["cell"] ** 2, 1, 2 * mesh["cell"])
