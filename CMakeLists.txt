@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(pfaff VERSION 0.1.0 LANGUAGES C)
 
 set(PFAFF_CVODE AUTO CACHE STRING "Stiff motion on SUNDIALS CVODE: ON, OFF, or AUTO to use it if it is installed")

@@ -3,17 +3,22 @@
 # make test    all tests
 # make lint    formatters, analysers and the rule of the rooms
 # make bench   speed against the peers; ONLY=arm,ball chooses rows, MARKDOWN=1 prints the table of docs/speed.md
+# make install into /usr/local, or PREFIX=...
+# make deb     the Debian package, in build/deb/
+# make wheel   the Python wheel, in build/dist/
+# make test-packages  installs each of those outside the checkout, and uses it
 # Each installs the packages that it lacks (tools/packages.txt), and says so.
 
 BUILD ?= build
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pfaff
 
 configure = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(1) $(CMAKE_FLAGS)
 compile = cmake --build "$(BUILD)" --parallel $(JOBS)
 
-.PHONY: all demo test lint bench clean
+.PHONY: all demo test lint bench install deb wheel test-packages clean
 .NOTPARALLEL:
 
 all:
@@ -29,13 +34,13 @@ demo:
 	"$(BUILD)/pfaff" report examples/rolling_disc.pf --to 10 -o "$(BUILD)/rolling_disc.html"
 
 test:
-	@tools/install-debian demo build test
+	@tools/install-debian demo build python test
 	@$(call configure,-DPFAFF_CVODE=ON)
 	@$(compile)
 	@cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 
 lint:
-	@tools/install-debian demo build test lint
+	@tools/install-debian demo build python test lint
 	@tools/install-conda lint "$(CACHE)/lint"
 ifneq ($(if $(FILES),$(filter bench/peers/%,$(FILES)),all),)
 	@tools/install-conda peers "$(CACHE)/peers"
@@ -45,13 +50,40 @@ endif
 	@"$(CACHE)/lint/bin/python" -B tools/lint.py --build "$(BUILD)" --cache "$(CACHE)" --jobs $(JOBS) $(FILES)
 
 bench:
-	@tools/install-debian demo build bench
+	@tools/install-debian demo build python bench
 	@tools/install-conda peers "$(CACHE)/peers"
 	@tools/install-conda mujoco "$(CACHE)/mujoco"
 	@$(call configure,-DPFAFF_CVODE=ON)
-	@$(compile) --target pfaff bench_programs
+	@$(compile) --target pfaff pfaff_python bench_programs
 	@PFAFF_BUILD="$(BUILD)" PFAFF_CACHE="$(CACHE)" OPENBLAS_NUM_THREADS=1 \
 		"$(CACHE)/peers/bin/python" -B bench/run.py --only "$(ONLY)" $(if $(MARKDOWN),--markdown)
+
+release = -DCMAKE_BUILD_TYPE=Release -DPFAFF_CVODE=ON -DPFAFF_TESTS=OFF
+
+install: override BUILD := $(BUILD)/install
+install:
+	@tools/install-debian demo build python
+	@$(call configure,$(release) -DCMAKE_INSTALL_PREFIX="$(PREFIX)")
+	@$(compile)
+	@cmake --install "$(BUILD)" --strip
+
+deb: override BUILD := $(BUILD)/deb
+deb:
+	@tools/install-debian demo build python deb
+	@$(call configure,$(release) -DCMAKE_INSTALL_PREFIX=/usr)
+	@$(compile)
+	@cd "$(BUILD)" && cpack
+
+wheel:
+	@tools/install-debian demo build
+	@tools/install-conda wheel "$(CACHE)/wheel"
+	@CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
+		"$(CACHE)/wheel/bin/python" -m pip wheel --no-build-isolation --no-deps --no-index --wheel-dir "$(BUILD)/dist" .
+
+test-packages:
+	@tools/install-debian demo build python deb test packages
+	@tools/install-conda wheel "$(CACHE)/wheel"
+	@PFAFF_CACHE="$(CACHE)" tests/packages/run
 
 clean:
 	rm -rf "$(BUILD)"

@@ -1,0 +1,133 @@
+/* The commands that only give an answer. */
+#include "native.h"
+
+static PyObject *check(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    Workspace *workspace = workspace_of(capsule);
+    Work work;
+    if (!workspace || !work_begin(&work, workspace, Py_None))
+        return NULL;
+    pf_answer *answer = NULL;
+    pf_status status = pf_check(workspace->library, &answer, &work.error);
+    return work_answer(&work, status, answer);
+}
+
+static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Workspace *workspace = NULL;
+    int terms = 0;
+    Work work;
+    if (!PyArg_ParseTuple(arguments, "O&p", as_workspace, &workspace, &terms) || !work_begin(&work, workspace, Py_None))
+        return NULL;
+    pf_answer *answer = NULL;
+    pf_status status = pf_eval(workspace->library, terms, &answer, &work.error);
+    return work_answer(&work, status, answer);
+}
+
+static PyObject *holonomy(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Workspace *workspace = NULL;
+    pf_holonomy_options options = pf_holonomy_defaults();
+    Work work;
+    if (!PyArg_ParseTuple(arguments, "O&|i", as_workspace, &workspace, &options.depth) ||
+        !work_begin(&work, workspace, Py_None))
+        return NULL;
+    pf_answer *answer = NULL;
+    pf_status status = pf_holonomy(workspace->library, &options, &answer, &work.error);
+    return work_answer(&work, status, answer);
+}
+
+static PyObject *momentum(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Workspace *workspace = NULL;
+    pf_momentum_options options = pf_momentum_defaults();
+    Work work;
+    if (!PyArg_ParseTuple(arguments, "O&zzp", as_workspace, &workspace, &options.joints, &options.body,
+                          &options.matrices_only) ||
+        !work_begin(&work, workspace, Py_None))
+        return NULL;
+    pf_answer *answer = NULL;
+    pf_status status = pf_momentum(workspace->library, &options, &answer, &work.error);
+    return work_answer(&work, status, answer);
+}
+
+/* For "O&": None, or (name, from, to, count). */
+static int as_varied(PyObject *object, void *address)
+{
+    pf_varied *varied = address;
+    return object == Py_None ||
+           PyArg_ParseTuple(object, "sddi", &varied->name, &varied->from, &varied->to, &varied->count);
+}
+
+static PyObject *equilibria(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Workspace *workspace = NULL;
+    pf_equilibria_options options = pf_equilibria_defaults();
+    PyObject *progress = NULL;
+    Work work;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O", as_workspace, &workspace, as_varied, &options.trace, as_optional_bytes,
+                          &options.csv_path, &progress) ||
+        !work_begin(&work, workspace, progress))
+        return NULL;
+    options.progress = work_progress;
+    options.context = &work;
+    pf_answer *answer = NULL;
+    pf_status status = pf_equilibria(workspace->library, &options, &answer, &work.error);
+    return work_answer(&work, status, answer);
+}
+
+static PyObject *stability(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Workspace *workspace = NULL;
+    pf_stability_options options = pf_stability_defaults();
+    PyObject *progress = NULL;
+    Work work;
+    if (!PyArg_ParseTuple(arguments, "O&dO&O&ziO", as_workspace, &workspace, &options.period, as_varied,
+                          &options.vary[0], as_varied, &options.vary[1], &options.push, &options.threads, &progress) ||
+        !work_begin(&work, workspace, progress))
+        return NULL;
+    options.progress = work_progress;
+    options.context = &work;
+    pf_answer *answer = NULL;
+    pf_status status = pf_stability(workspace->library, &options, &answer, &work.error);
+    return work_answer(&work, status, answer);
+}
+
+static PyObject *linearize(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Workspace *workspace = NULL;
+    const char *states = NULL;
+    Work work;
+    if (!PyArg_ParseTuple(arguments, "O&z", as_workspace, &workspace, &states) ||
+        !work_begin(&work, workspace, Py_None))
+        return NULL;
+    pf_answer *answer = NULL;
+    pf_status status = pf_linearize(workspace->library, states, &answer, &work.error);
+    return work_answer(&work, status, answer);
+}
+
+static PyObject *export(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Workspace *workspace = NULL;
+    pf_export_options options = pf_export_defaults();
+    int kind = 0;
+    Work work;
+    if (!PyArg_ParseTuple(arguments, "O&iO&zdip", as_workspace, &workspace, &kind, as_optional_bytes, &options.path,
+                          &options.name, &options.pilot, &options.fmi_version, &options.sources_only) ||
+        !work_begin(&work, workspace, Py_None))
+        return NULL;
+    options.kind = kind;
+    pf_answer *answer = NULL;
+    pf_status status = pf_export(workspace->library, &options, &answer, &work.error);
+    return work_answer(&work, status, answer);
+}
+
+PyMethodDef command_functions[] = {{"check", check, METH_O, NULL},
+                                   {"evaluate", evaluate, METH_VARARGS, NULL},
+                                   {"holonomy", holonomy, METH_VARARGS, NULL},
+                                   {"momentum", momentum, METH_VARARGS, NULL},
+                                   {"equilibria", equilibria, METH_VARARGS, NULL},
+                                   {"stability", stability, METH_VARARGS, NULL},
+                                   {"linearize", linearize, METH_VARARGS, NULL},
+                                   {"export", export, METH_VARARGS, NULL},
+                                   {0}};

@@ -1,0 +1,113 @@
+/* What the files of the extension pfaff._native share. It uses Python's stable ABI, and sees arrays only as buffers,
+ * so one build serves every release of Python from 3.11, with any NumPy. The library's objects travel as capsules. */
+#ifndef PYTHON_NATIVE_H
+#define PYTHON_NATIVE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <pfaff.h>
+#include <stdbool.h>
+
+enum { KINDS = PF_OUTPUT + 1 };
+
+extern PyMethodDef model_functions[], workspace_functions[], batch_functions[], answer_functions[], run_functions[],
+    command_functions[], monitor_functions[];
+
+/* module.c. Functions that give NULL or false have set an exception. */
+
+/* Raises the error, unless a callback has raised something already. */
+PyObject *raise_error(const pf_error *error);
+PyObject *none_or_raise(pf_status status, const pf_error *error);
+
+/* Bytes that are not UTF-8, as in a path, survive the trip to Python and back. */
+PyObject *text_from(const char *bytes);
+
+/* For PyArg_ParseTuple's "O&": bytes or None, as a const char *. */
+int as_optional_bytes(PyObject *object, void *bytes);
+
+/* arrays.c */
+
+bool arrays_import(void);
+
+/* A new NumPy array, and where its numbers lie. */
+PyObject *array_new(Py_ssize_t count, double **numbers);
+
+/* Anything that NumPy can make `count` numbers of; None gives a NULL view->buf. Release the view afterwards. */
+bool array_borrow(PyObject *object, int count, const char *what, Py_buffer *view);
+
+/* The memory of an array that is known to be contiguous, or NULL for None. */
+bool array_in_place(PyObject *object, size_t bytes, bool writable, Py_buffer *view);
+
+/* Numbers that pile up while the GIL is released. */
+typedef struct Pile {
+    double *numbers;
+    size_t count, room;
+    bool is_out_of_memory;
+} Pile;
+
+double *pile_extend(Pile *pile, size_t count);
+
+/* Moves them to a bytearray. An exception that is already set stays. */
+bool pile_hand_over(Pile *pile, PyObject *bytearray);
+
+/* model.c */
+
+const pf_model *model_of(PyObject *capsule);
+
+/* workspace.c */
+
+typedef struct Workspace {
+    pf_workspace *library;
+    PyObject *model;
+    int counts[KINDS];
+    pf_batch *batch; /* made when first used */
+    int batch_threads;
+    unsigned long user; /* the thread that works on it without the GIL, or 0 */
+    bool is_lent;       /* by that thread to its controller, which may read and set values */
+    long slow_answers, patience;
+} Workspace;
+
+Workspace *workspace_of(PyObject *capsule);
+
+/* For "O&". */
+int as_workspace(PyObject *capsule, void *workspace);
+
+/* Waits until no other thread uses it. It is then the caller's for as long as no Python code runs. */
+bool workspace_wait(Workspace *workspace);
+
+/* The same for a call that moves or rebuilds it, which a controller may not make. */
+bool workspace_wait_for_whole(Workspace *workspace);
+
+/* work.c: a call that runs without the GIL, has its workspace to itself, and stops at Ctrl-C. */
+
+typedef struct Work {
+    Workspace *workspace;
+    PyObject *progress; /* the user's function, or None */
+    PyThreadState *python;
+    unsigned long thread;
+    double fraction, next_look;
+    bool has_raised;
+    pf_error error;
+} Work;
+
+bool work_begin(Work *work, Workspace *workspace, PyObject *progress);
+
+/* A pf_progress_callback. Its context is a Work, or a struct that starts with one. */
+int work_progress(void *context, double fraction);
+
+bool work_end(Work *work, pf_status status);
+
+/* The same, for a command: gives its answer as a capsule, or None when there is none. */
+PyObject *work_answer(Work *work, pf_status status, pf_answer *answer);
+
+/* runs.c */
+
+/* For "O&": (to, tolerance, step, method, further columns), as a pf_simulate_options. */
+int as_motion(PyObject *tuple, void *address);
+
+/* answer.c */
+
+PyObject *answer_wrap(pf_answer *answer);
+
+#endif

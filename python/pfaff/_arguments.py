@@ -1,0 +1,105 @@
+"""Arguments on their way to the library."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal, TypeAlias
+
+from pfaff import _native
+from pfaff._errors import InputError
+from pfaff._names import with_commas
+
+Path: TypeAlias = str | os.PathLike[str]
+Scalar: TypeAlias = float | str  # a number, or an expression of the model's parameters
+Range: TypeAlias = tuple[Scalar, Scalar] | tuple[Scalar, Scalar, int]
+Method: TypeAlias = Literal["auto", "dop853", "bdf"]
+Progress: TypeAlias = Callable[[float], object] | None
+
+
+def choice(what: str, given: str, choices: tuple[str, ...]) -> int:
+    """`choices` are in the order of the library's enum."""
+    if given not in choices:
+        raise InputError(f"{what} is one of {', '.join(map(repr, choices))}, not {given!r}")
+    return choices.index(given)
+
+
+def path_bytes(path: Path | None) -> bytes | None:
+    """The library takes "-" for a standard stream; here it is a file like any other."""
+    if path is None:
+        return None
+    encoded = os.fsencode(path)
+    return b"./-" if encoded == b"-" else encoded
+
+
+def number(workspace: "_native.Workspace", value: Scalar) -> float:
+    return _native.calculate(workspace, value) if isinstance(value, str) else float(value)
+
+
+def positive(workspace: "_native.Workspace", what: str, value: Scalar | None) -> float:
+    """None gives 0, which the library takes for "none"."""
+    if value is None:
+        return 0
+    if not 0 < (result := number(workspace, value)) < math.inf:
+        raise InputError(f"{what} must be positive and finite, not {result}")
+    return result
+
+
+def assignment(name: str, value: Scalar) -> str:
+    if isinstance(value, str):
+        return f"{name}={value}"
+    if not math.isfinite(value):
+        raise InputError(f"the value for {name!r} is not finite")
+    return f"{name}={float(value)!r}"
+
+
+def motion(
+    workspace: "_native.Workspace",
+    to: Scalar,
+    tol: Scalar,
+    step: Scalar | None,
+    method: Method,
+    extra: str | Iterable[str] | None = None,
+) -> "_native.MotionOptions":
+    return (
+        number(workspace, to),
+        number(workspace, tol),
+        positive(workspace, "step", step),
+        choice("method", method, ("auto", "dop853", "bdf")),
+        with_commas(extra) or None,
+    )
+
+
+def ranges(
+    workspace: "_native.Workspace", what: str, given: Mapping[str, Range] | None, most: int
+) -> "list[_native.Varied | None]":
+    """Filled up to `most` with None."""
+    varied: list[_native.Varied | None] = []
+    for name, span in (given or {}).items():
+        if isinstance(span, str) or len(span) not in (2, 3):
+            raise InputError(f"{what} takes (from, to) or (from, to, count) for {name!r}")
+        varied.append((name, number(workspace, span[0]), number(workspace, span[1]), span[2] if len(span) == 3 else 0))
+    if len(varied) > most:
+        raise InputError(f"{what} takes at most {most} name{'s' * (most > 1)}")
+    return varied + [None] * (most - len(varied))
+
+
+class _Threads:
+    """OpenMP's threads do not survive a fork, and a child that waited for them would hang."""
+
+    def __init__(self) -> None:
+        self._may_exist = self._are_lost = False
+        os.register_at_fork(after_in_child=self._note_fork)
+
+    def _note_fork(self) -> None:
+        self._are_lost = self._may_exist
+
+    def __call__(self, wanted: int | None) -> int:
+        if wanted is not None and wanted < 1:
+            raise InputError(f"threads must be at least 1, or None for all, not {wanted}")
+        if self._are_lost or wanted == 1:
+            return 1
+        self._may_exist = True
+        return wanted or 0
+
+
+thread_count = _Threads()

@@ -1,0 +1,265 @@
+"""The commands. A model runs them from its initial state, and a workspace from its present one."""
+
+import abc
+import array
+import itertools
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pfaff import _arguments, _native
+from pfaff._arguments import Method, Path, Progress, Range, Scalar, choice, path_bytes, positive, thread_count
+from pfaff._arrays import Array, as_floats
+from pfaff._errors import InputError, NoAnswerError
+from pfaff._monitor import Tolerances, new_monitor, read_log
+from pfaff._names import Directory, Names, listed, with_commas
+from pfaff._results import Linearization, Motion, Result, Sweep
+
+if TYPE_CHECKING:
+    from pfaff._workspace import Workspace
+
+Controller: TypeAlias = "Callable[[Workspace], Mapping[str, float] | ArrayLike | None]"
+
+
+@dataclass(frozen=True)
+class Uniform:
+    """In a sweep: drawn for each run, between `low` and `high`."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Normal:
+    """In a sweep: drawn for each run, from a normal distribution."""
+
+    mean: float
+    deviation: float
+
+
+def _variation(name: str, values: ArrayLike | Uniform | Normal) -> "_native.Variation":
+    listed_spread, uniform_spread, normal_spread = 1, 2, 3  # pf_spread
+    if isinstance(values, Uniform):
+        return name, uniform_spread, values.low, values.high, b""
+    if isinstance(values, Normal):
+        return name, normal_spread, values.mean, values.deviation, b""
+    numbers = as_floats(values, f"the values for {name!r}")
+    if numbers.ndim != 1 or numbers.size == 0:
+        raise InputError(f"the values for {name!r} must be a list of numbers, a Uniform or a Normal")
+    return name, listed_spread, 0, 0, numbers.tobytes()
+
+
+def _by_column(rows: bytearray, width: int) -> Array:
+    return np.frombuffer(rows).reshape(-1, width).T
+
+
+class Commands(abc.ABC):
+    """docs/commands.md describes each command and the keys of its answer."""
+
+    __slots__ = ("__weakref__", "_directory")
+    _directory: Directory
+
+    @abc.abstractmethod
+    def _started(self) -> "Workspace":
+        """A workspace at the state to work from."""
+
+    @abc.abstractmethod
+    def _settings(self) -> "_native.Workspace":
+        """One that has the settings, for a command that finds its own initial states."""
+
+    @property
+    def names(self) -> Names:
+        """The names of each kind, in the order of its arrays."""
+        return self._directory.names
+
+    def check(self) -> Result:
+        """What the model is: constraints by level, redundancy, degrees of freedom."""
+        return Result(_native.check(self._started()._handle))
+
+    def eval(self, *, terms: bool = False) -> Result:
+        """Every value at the state. `terms` adds M, F, A, b, the free acceleration and the defect."""
+        return Result(_native.evaluate(self._started()._handle, terms))
+
+    def simulate(
+        self,
+        to: Scalar,
+        *,
+        every: Scalar | None = None,
+        tol: Scalar = 1e-9,
+        step: Scalar | None = None,
+        method: Method = "auto",
+        extra: str | Iterable[str] = (),
+        controller: "Controller | None" = None,
+        period: Scalar | None = None,
+        show: bool | str | None = None,
+        csv: Path | None = None,
+        progress: Progress = None,
+    ) -> Motion:
+        """The motion up to the time `to`, with a row each `every`, or else at each step.
+
+        `extra` keeps more columns: names, or groups such as "reactions". `controller(workspace)` is called at the
+        start and after each `period`. It returns the inputs to hold until its next call, by name or as an array.
+        `show` chooses the picture's plots, as `--show` does; True lets pfaff choose, and False is no picture.
+        """
+        if (controller is None) != (period is None):
+            raise InputError("a controller and its period go together")
+        workspace, extra = self._started(), listed(extra)
+        handle, columns, rows = workspace._handle, self._directory.columns(extra), bytearray()
+        draw = None
+        if show is None and controller is None and workspace is not self:
+            # Curves can cost more than the run, so one that can be repeated makes them only when they are looked at.
+            show, draw = (
+                False,
+                partial(
+                    self.simulate,
+                    to,
+                    every=_arguments.number(handle, to) or None,
+                    tol=tol,
+                    step=step,
+                    method=method,
+                    show=True,
+                ),
+            )
+        try:
+            answer = _native.simulate(
+                handle,
+                _arguments.motion(handle, to, tol, step, method, extra),
+                positive(handle, "every", every),
+                path_bytes(csv),
+                show if isinstance(show, str) else None if show is False else "",
+                array.array("i", itertools.chain(*columns.values())).tobytes(),
+                rows,
+                None if controller is None else lambda: workspace._obey(controller(workspace)),
+                positive(handle, "period", period),
+                progress,
+            )
+        except NoAnswerError as error:
+            error.columns = dict(zip(columns, _by_column(rows, len(columns)), strict=True))
+            raise
+        return Motion(answer, dict(zip(columns, _by_column(rows, len(columns)), strict=True)), draw)
+
+    def sweep(
+        self,
+        to: Scalar,
+        vary: Mapping[str, ArrayLike | Uniform | Normal] | None = None,
+        *,
+        table: Path | None = None,
+        samples: int = 1,
+        seed: int = 0,
+        tol: Scalar = 1e-9,
+        step: Scalar | None = None,
+        method: Method = "auto",
+        extra: str | Iterable[str] = (),
+        threads: int | None = None,
+        csv: Path | None = None,
+        progress: Progress = None,
+    ) -> Sweep:
+        """A run from t = 0 for each point of a grid.
+
+        Its axes are the rows of the CSV `table`, then each list in `vary`, then `samples` if that is more than 1.
+        """
+        handle = self._settings()
+        variations = tuple(_variation(name, values) for name, values in (vary or {}).items())
+        rows = bytearray()
+        set_names: list[str] = []
+        value_names: list[str] = []
+        reasons: list[str] = []
+        answer = _native.sweep(
+            handle,
+            _arguments.motion(handle, to, tol, step, method, extra),
+            variations,
+            path_bytes(table),
+            samples,
+            seed,
+            thread_count(threads),
+            path_bytes(csv),
+            (rows, set_names, value_names, reasons),
+            progress,
+        )
+        lists = [len(values) // np.dtype(float).itemsize for *_, values in variations if values]
+        shape = [-1] * (table is not None) + lists + [samples] * (samples > 1) or [1]
+        failed, *grids = (each.reshape(shape) for each in _by_column(rows, 1 + len(set_names) + len(value_names)))
+        return Sweep(
+            answer,
+            dict(zip(set_names, grids[: len(set_names)], strict=True)),
+            dict(zip(value_names, grids[len(set_names) :], strict=True)),
+            dict(zip(map(tuple, np.argwhere(failed).tolist()), reasons, strict=True)),
+        )
+
+    def holonomy(self, *, depth: int | None = None) -> Result:
+        """Which constraints are integrable. `depth` limits the levels of the growth vector."""
+        return Result(_native.holonomy(self._started()._handle, *([] if depth is None else [depth])))
+
+    def momentum(
+        self, *, joints: str | Iterable[str] | None = None, body: str | None = None, matrices_only: bool = False
+    ) -> Result:
+        """The momentum matrices, and the generalised Jacobian of `body`."""
+        return Result(_native.momentum(self._started()._handle, with_commas(joints), body, matrices_only))
+
+    def monitor(
+        self,
+        data: Path | Motion | Mapping[str, ArrayLike],
+        *,
+        constants: str | Iterable[str] = (),
+        tol: Tolerances = None,
+        hold: int = 1,
+        release: float = 1,
+    ) -> Result:
+        """Where a recorded motion breaks a constraint, or one of the `constants` changes.
+
+        `data` is a CSV file, a Motion, or columns by name, such as a DataFrame. For the rest see `Workspace.watch`.
+        """
+        monitor = new_monitor(self._settings(), constants, tol, hold, release)
+        return read_log(monitor, self.names, data)
+
+    def equilibria(
+        self, *, trace: Mapping[str, Range] | None = None, csv: Path | None = None, progress: Progress = None
+    ) -> Result:
+        """The nearest equilibrium or steady motion. `trace={"k": (0, 2)}` follows its branch instead."""
+        handle = self._settings() if trace else self._started()._handle
+        (traced,) = _arguments.ranges(handle, "trace", trace, 1)
+        return Result(_native.equilibria(handle, traced, path_bytes(csv), progress))
+
+    def stability(
+        self,
+        *,
+        vary: Mapping[str, Range] | None = None,
+        period: Scalar | None = None,
+        push: Mapping[str, Scalar] | None = None,
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> Result:
+        """The stability of the nearest equilibrium, or of the nearest motion with that `period`.
+
+        `vary={"v": (0, 10)}` finds where it changes, and two names give a chart; a third number is the grid's count.
+        `push` predicts where the motion ends after those changes.
+        """
+        handle = self._settings() if vary else self._started()._handle
+        first, second = _arguments.ranges(handle, "vary", vary, 2)
+        pushes = ",".join(itertools.starmap(_arguments.assignment, push.items())) if push else None
+        span = positive(handle, "period", period)
+        return Result(_native.stability(handle, span, first, second, pushes, thread_count(threads), progress))
+
+    def linearize(self, states: str | Iterable[str] | None = None) -> Linearization:
+        """A, B, C and D at the state, in the independent variables `states`."""
+        return Linearization(_native.linearize(self._started()._handle, with_commas(states)))
+
+    def export(
+        self,
+        kind: Literal["c", "fmu", "latex", "text"],
+        path: Path | None = None,
+        *,
+        name: str | None = None,
+        pilot: Scalar = 10,
+        fmi_version: Literal[2, 3] = 3,
+        sources_only: bool = False,
+    ) -> Result:
+        """Writes a folder of C, an FMU, or the equations. Without a `path` those are the result's `equations`."""
+        handle = self._settings()
+        form = choice("kind", kind, ("c", "fmu", "latex", "text"))
+        time = _arguments.number(handle, pilot)
+        return Result(_native.export(handle, form, path_bytes(path), name, time, fmi_version, sources_only))

@@ -1,0 +1,84 @@
+"""Watching constraints and conservation laws, in a log or as a motion goes."""
+
+import csv
+import io
+import os
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+from numpy.typing import ArrayLike
+
+from pfaff import _native
+from pfaff._arguments import Path, path_bytes
+from pfaff._arrays import as_floats
+from pfaff._errors import InputError
+from pfaff._files import in_memory
+from pfaff._names import Names, listed
+from pfaff._results import Motion, Result
+
+Tolerances: TypeAlias = float | Mapping[str, float] | None
+
+_CURVE_POINTS = 2000  # of each size against time: more than a picture has pixels
+
+
+def new_monitor(
+    workspace: "_native.Workspace", constants: str | Iterable[str], tol: Tolerances, hold: int, release: float
+) -> "_native.Monitor":
+    monitor = _native.monitor_new(workspace, listed(constants))
+    if isinstance(tol, Mapping):
+        for name, tolerance in tol.items():
+            _native.monitor_set_tolerance(monitor, name, tolerance)
+    elif tol is not None:
+        _native.monitor_set_tolerance(monitor, None, tol)
+    _native.monitor_set_hysteresis(monitor, hold, release)
+    return monitor
+
+
+def _as_csv(names: Names, data: Motion | Mapping[str, ArrayLike]) -> bytes:
+    """The library says which columns it misses."""
+    known = (*names.t, *names.coordinates, *names.speeds, *names.states, *names.inputs)
+    columns = {name: as_floats(data[name], f"the column {name!r}") for name in known if name in data}
+    if "t" not in columns:
+        raise InputError("the data has no column 't'")
+    for name, column in columns.items():
+        if column.shape != (columns["t"].size,):
+            raise InputError(f"the column {name!r} must have the shape ({columns['t'].size},), not {column.shape}")
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
+    writer.writerows(zip(*(column.tolist() for column in columns.values()), strict=True))
+    return text.getvalue().encode()
+
+
+def read_log(monitor: "_native.Monitor", names: Names, data: Path | Motion | Mapping[str, ArrayLike]) -> Result:
+    if isinstance(data, str | os.PathLike):
+        return Result(_native.monitor_read(monitor, path_bytes(data), _CURVE_POINTS))
+    file = in_memory(_as_csv(names, data))
+    path = f"/proc/self/fd/{file}"
+    try:
+        return Result(_native.monitor_read(monitor, path.encode(), _CURVE_POINTS))
+    except InputError as error:
+        row = f"row {error.line - 2} of the data" if error.line and error.line > 1 else "the data"
+        reason = error.message.partition("\n")[0].rpartition("error: ")[2].replace(path, "data")
+        raise InputError(f"in {row}: {reason}") from None
+    finally:
+        os.close(file)
+
+
+class Monitor:
+    """Watches a workspace, a sample at a time. `Workspace.watch` makes one."""
+
+    def __init__(self, handle: "_native.Monitor") -> None:
+        self._handle = handle
+        self.sizes: dict[str, float] = {}
+        """At the last sample: the largest magnitude in each residual."""
+
+    def step(self) -> list[str]:
+        """Takes the workspace's present values as a sample, and gives the names of what is violated."""
+        watches = _native.monitor_step(self._handle)
+        self.sizes = {name: size for name, size, _ in watches}
+        return [name for name, _, violated in watches if violated]
+
+    def restart(self, name: str | None = None) -> None:
+        """Forgets the past of one watch, or of all: the next sample gives a constant its value."""
+        _native.monitor_restart(self._handle, name)

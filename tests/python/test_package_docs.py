@@ -1,0 +1,33 @@
+"""The manual's Python runs as it is written, and the stub has what the extension has."""
+
+import ast
+import contextlib
+import io
+import re
+import tempfile
+import unittest
+from pathlib import Path
+
+import pfaff
+
+
+class Manual(unittest.TestCase):
+    def test_each_page_runs_and_prints_what_its_comments_say(self):
+        for page in ("docs/python.md", "docs/from-sympy.md"):
+            code = "\n".join(re.findall(r"```python\n(.*?)```", Path(page).read_text(), re.DOTALL))
+            with self.subTest(page), tempfile.TemporaryDirectory() as folder:
+                Path(folder, "examples").symlink_to(Path("examples").resolve())
+                with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as printed:
+                    exec(compile(code, page, "exec"), {})
+                self.assertEqual(printed.getvalue().splitlines(), re.findall(r"print\(.*\)  # (.*)", code))
+
+    def test_every_public_name_is_in_the_manual(self):
+        words = set(re.findall(r"\w+", Path("docs/python.md").read_text()))
+        classes = (pfaff.Model, pfaff.Workspace, pfaff.Result, pfaff.Motion, pfaff.Linearization, pfaff.Monitor)
+        names = {*pfaff.__all__, *(name for each in classes for name in dir(each) if not name.startswith("_"))}
+        self.assertEqual(names - words, set())
+
+    def test_the_stub_has_the_extensions_functions(self):
+        stub = ast.parse(Path("python/pfaff/_native.pyi").read_text())
+        declared = {node.name for node in stub.body if isinstance(node, ast.FunctionDef)}
+        self.assertEqual(declared, {name for name, value in vars(pfaff._native).items() if callable(value)})
