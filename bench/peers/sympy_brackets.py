@@ -7,6 +7,7 @@ It is written for SymPy's speed. It is given the two allowed fields in closed fo
 fields that raised the rank, stops at full rank, and takes ranks in floating point at one point.
 """
 
+import itertools
 import json
 import sys
 import time
@@ -22,7 +23,7 @@ def allowed_fields(q: sympy.Matrix) -> list[sympy.Matrix]:
     steer, headings = q[2], q[3:]
     drive = [sympy.cos(headings[0]), sympy.sin(headings[0]), 0, sympy.tan(steer) / WHEELBASE]
     speed = sympy.Integer(1)
-    for ahead, heading in zip(headings, headings[1:], strict=False):
+    for ahead, heading in itertools.pairwise(headings):
         drive.append(speed * sympy.sin(ahead - heading) / DRAWBAR)
         speed *= sympy.cos(ahead - heading)
     return [sympy.eye(len(q))[:, 2], sympy.Matrix(drive)]

@@ -2,6 +2,7 @@
 #include "analysis/holonomy_study.h"
 
 enum { POINTS = 3 };
+static const double FURTHER = 3; /* times the usual move */
 
 /* A level may cost this many of the digits that the one before had left. Past that, no further rise proves nothing. */
 static const double LEAST_CLARITY_TO_STOP = 1e5;
@@ -36,7 +37,7 @@ static pf_status take_samples(Survey *survey, Holonomy *holonomy, pf_error *erro
     for (int p = 0; p < POINTS; p++) {
         Sample *sample = &survey->samples[p];
         TRY(sample_init(sample, study, error));
-        if (!sample_at_random(study, sample)) {
+        if (!sample_at_random(study, 1, sample)) {
             survey->start_is_finite = sample_at_start(study, &survey->start);
             TRY(study_check_linear(study, &survey->start, error));
             return refuse_without_points(survey, error);
@@ -100,6 +101,27 @@ static pf_status generic_growth(Survey *survey, const GrowthTask *task, Echelon 
     bool may_be_short = growth_last(best) < task->dimension || best->levels == 1;
     if (best->end == GROWTH_COMPLETE && (is_spent || (may_be_short && 2 * doubts > ties)))
         best->end = GROWTH_TOO_CLOSE;
+    return PF_OK;
+}
+
+/* Near a singular pose the deep brackets are faint. Points further out may have digits to spare. */
+static pf_status look_further_out(Survey *survey, const GrowthTask *task, Growth *growth, pf_error *error)
+{
+    Study *study = &survey->study;
+    if (growth->end != GROWTH_TOO_CLOSE || growth->levels <= 2 || !study->is_smooth)
+        return PF_OK;
+    for (int p = 0; p < POINTS; p++) {
+        Sample sample;
+        TRY(sample_init(&sample, study, error));
+        if (!sample_at_random(study, FURTHER, &sample))
+            return PF_OK;
+        sample_shake(study, &sample);
+        survey->samples[p] = sample;
+    }
+    Growth further;
+    TRY(generic_growth(survey, task, survey->spans, &further, error));
+    if (compare_growths(&further, growth) >= 0)
+        *growth = further;
     return PF_OK;
 }
 
@@ -183,6 +205,7 @@ static pf_status analyse(Survey *survey, int depth, Holonomy *holonomy, pf_error
     TRY(generic_growth(survey, &task, survey->spans, &holonomy->growth, error));
     holonomy->verdict = verdict_of(&holonomy->growth);
     TRY(judge_each(survey, holonomy, error));
+    TRY(look_further_out(survey, &task, &holonomy->growth, error));
     TRY(judge_pose(survey, holonomy, error));
     TRY(describe_integrals(survey, holonomy, error));
     return find_criteria(&survey->study, &survey->start, holonomy, error);

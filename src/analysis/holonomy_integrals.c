@@ -58,7 +58,7 @@ static bool gather_rates(Finder *finder, Sample *sample)
         }
     }
     for (int quiet = 0; quiet < QUIET_POINTS; quiet++) {
-        if (!sample_at_random(study, sample))
+        if (!sample_at_random(study, 1, sample))
             return false;
         if (study->columns - study_reduce(study, sample, ALL_CONSTRAINTS) != finder->holonomy->growth.ranks[0])
             continue;
@@ -75,7 +75,8 @@ static bool gather_rates(Finder *finder, Sample *sample)
 static Integral *offer(Finder *finder, IntegralKind kind, const Noisy *coefficients, int count, const Noisy *gradient)
 {
     Arena *arena = finder->study->arena;
-    if (!echelon_extend(&finder->known, gradient))
+    int integrable = finder->holonomy->dimension - growth_last(&finder->holonomy->growth);
+    if (finder->holonomy->integrals.count == integrable || !echelon_extend(&finder->known, gradient))
         return NULL;
     double *values = NEW(arena, double, count + 1);
     double first = 0;

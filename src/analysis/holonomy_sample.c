@@ -85,13 +85,13 @@ static bool return_to_surface(Study *study)
     return true;
 }
 
-bool sample_at_random(Study *study, Sample *sample)
+bool sample_at_random(Study *study, double reach, Sample *sample)
 {
     double *positions = study->site.slots;
     double *time = study->site.variables + study->layout.offset[VAR_TIME];
     int last = study->places - 1;
     for (int k = 0; k < TRIES + LONG_TRIES; k++) {
-        double share = k < TRIES ? exp2(-k / 2.0) : exp2(k - TRIES);
+        double share = reach * exp2(k < TRIES ? -k / 2.0 : k - TRIES);
         for (int i = 0; i < last; i++)
             positions[i] = start_of(study, i) + share * move_of(study, i) * draw_sizeable(&study->draws);
 
@@ -179,7 +179,7 @@ void study_calibrate(Study *study, Sample *scratch)
     if (sample_at_start(study, scratch))
         calibrate_here(study);
     for (int round = 0; round < CALIBRATIONS; round++)
-        if (!sample_at_random(study, scratch) || !calibrate_here(study))
+        if (!sample_at_random(study, 1, scratch) || !calibrate_here(study))
             break;
 }
 

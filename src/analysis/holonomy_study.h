@@ -69,8 +69,8 @@ pf_status sample_init(Sample *sample, Study *study, pf_error *error);
 /* The start itself. False where the rows are not finite. */
 bool sample_at_start(Study *study, Sample *sample);
 
-/* A random point of the surface near the start. False if none is found where the rows are finite. */
-bool sample_at_random(Study *study, Sample *sample);
+/* A random point of the surface, `reach` moves from the start. False if none is found where the rows are finite. */
+bool sample_at_random(Study *study, double reach, Sample *sample);
 
 /* Finds the sensitivities, and moves that suit each coordinate's units. */
 void study_calibrate(Study *study, Sample *scratch);
