@@ -7,9 +7,15 @@
 /* One number for each lane. */
 typedef double Quad __attribute__((vector_size(KERNEL_LANES * sizeof(double)), aligned(32)));
 
-/* For a loop over quads: it is compiled for AVX too, and the processor chooses. Both give the same bits. */
+typedef int64_t QuadBits __attribute__((vector_size(sizeof(Quad))));
+
+/* Macros, since a function may not take a quad by value without AVX. The second is as larger_of. */
+#define QUAD_ABS(a) ((Quad)((QuadBits)(a)&INT64_MAX))
+#define QUAD_LARGER(a, b) ((Quad)(((QuadBits)(a) & ((a) > (b))) | ((QuadBits)(b) & ~((a) > (b)))))
+
+/* For a loop over quads: it is compiled for AVX2 too, and the processor chooses. Both give the same bits. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define LANES_CLONED __attribute__((target_clones("avx", "default")))
+#define LANES_CLONED __attribute__((target_clones("avx2", "default")))
 #else
 #define LANES_CLONED
 #endif

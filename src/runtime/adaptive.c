@@ -49,7 +49,7 @@ static double first_step(Engine *engine, double span)
                      1e-9 * span + 1e3 * DBL_EPSILON * fabs(*engine->time));
 }
 
-static void vote_on_stiffness(Engine *engine)
+static void measure_changes(const Engine *engine, Landing *landing)
 {
     const double *last_stage = engine->stepper.rates[DOP853_END - 1];
     double rate_change = 0, state_change = 0;
@@ -58,8 +58,15 @@ static void vote_on_stiffness(Engine *engine)
         rate_change += rate * rate;
         state_change += state * state;
     }
+    landing->rate_change = rate_change;
+    landing->state_change = state_change;
+}
+
+static void vote_on_stiffness(Engine *engine, const Landing *landing)
+{
     StepHistory *history = &engine->history;
-    if (engine->step_length * engine->step_length * rate_change > STABILITY_EDGE * STABILITY_EDGE * state_change) {
+    double h = engine->step_length;
+    if (h * h * landing->rate_change > STABILITY_EDGE * STABILITY_EDGE * landing->state_change) {
         history->stiff_votes++;
         history->calm_votes = 0;
     } else if (++history->calm_votes >= CALM_STEPS) {
@@ -87,13 +94,12 @@ static Fault run_stages(Engine *engine, double end, double *error)
     return FAULT_NONE;
 }
 
-static bool projection_was_small(const Engine *engine, const double *before)
+static double measure_projection(const Engine *engine, const double *before)
 {
-    double most = larger_of(MOST_PROJECTION, HARMLESS_PROJECTION / engine->tolerance);
-    for (int i = 0; i < engine->state_size; i++)
-        if (!(fabs(engine->state[i] - before[i]) <= most * engine->allowed[i]))
-            return false;
-    return true;
+    double largest = 0;
+    for (int i = 0; engine->system->row_count && i < engine->state_size; i++)
+        largest = larger_of(fabs(engine->state[i] - before[i]) / engine->allowed[i], largest);
+    return largest;
 }
 
 Fault adaptive_try(Engine *engine, Attempt *attempt)
@@ -109,18 +115,20 @@ Fault adaptive_try(Engine *engine, Attempt *attempt)
     array_copy(engine->visit_rates, engine->state, engine->state_size);
     PASS_ON(step_land(engine));
     PASS_ON(engine_need_rates(engine));
+    measure_changes(engine, &attempt->landing);
+    if (engine_rank(engine) > attempt->rank) {
+        PASS_ON(step_land(engine));
+        PASS_ON(engine_need_rates(engine));
+    }
+    attempt->landing.projection = measure_projection(engine, engine->visit_rates);
     return adaptive_accept(engine, attempt);
 }
 
 Fault adaptive_accept(Engine *engine, Attempt *attempt)
 {
-    const double *unprojected = engine->visit_rates;
-    vote_on_stiffness(engine);
-    if (engine_rank(engine) > attempt->rank) {
-        PASS_ON(step_land(engine));
-        PASS_ON(engine_need_rates(engine));
-    }
-    if (engine->system->row_count && !engine->is_near_pose && !projection_was_small(engine, unprojected)) {
+    vote_on_stiffness(engine, &attempt->landing);
+    if (!engine->is_near_pose &&
+        !(attempt->landing.projection <= larger_of(MOST_PROJECTION, HARMLESS_PROJECTION / engine->tolerance))) {
         attempt->error = INFINITY;
         return FAULT_NONE;
     }

@@ -4,12 +4,19 @@
 
 #include "runtime/engine.h"
 
+/* What is measured when an attempt has landed. */
+typedef struct Landing {
+    double rate_change, state_change; /* from the last stage to the end, as sums of squares */
+    double projection;                /* the largest move that it made, in allowed errors */
+} Landing;
+
 /* A try at a step, from engine->step_start. */
 typedef struct Attempt {
     double to, latest, end;
     bool is_full_length, is_over_pose, was_rejected;
     int rank;     /* at the start */
     double error; /* above 1, or NaN, rejects it */
+    Landing landing;
 } Attempt;
 
 /* Opens a step, and aims the first attempt at it. */
@@ -18,9 +25,7 @@ Fault adaptive_open(Engine *engine, double to, Attempt *attempt);
 /* Makes the attempt. */
 Fault adaptive_try(Engine *engine, Attempt *attempt);
 
-/* The last part of that, for an attempt whose error is small enough. The engine has landed, with its rates known; the
- * state before projection is in visit_rates; and that of the last stage is in saved_state, with its rates in the
- * stepper. */
+/* The last part of that, for an attempt whose error is small enough. It has landed, with the rates known. */
 Fault adaptive_accept(Engine *engine, Attempt *attempt);
 
 /* `fault` is the attempt's. True when the step is over, and `fault` is then the step's; else it has aimed again. */

@@ -200,6 +200,7 @@ static Fault close_attempt(Seat *seat, const Rider *rider)
     if (rider->passage == PASSAGE_FAILED)
         return adaptive_try(rider->engine, &seat->attempt);
     seat->attempt.error = rider->error;
+    seat->attempt.landing = rider->landing;
     return rider->passage == PASSAGE_LANDED ? adaptive_accept(rider->engine, &seat->attempt) : FAULT_NONE;
 }
 
@@ -210,7 +211,7 @@ static pf_status ride(Crew *crew, int plan, unsigned *waiting, pf_error *error)
     for (int i = 0; i < crew->seat_count; i++) {
         Seat *seat = &crew->seats[i];
         if ((*waiting >> i & 1) && seat->plan == plan) {
-            riders[i] = (Rider){.engine = seat->run.engine, .end = seat->attempt.end};
+            riders[i] = (Rider){.engine = seat->run.engine, .run = seat->number, .end = seat->attempt.end};
             *waiting &= ~(1U << i);
         }
     }

@@ -35,9 +35,9 @@ pf_status lane_stepper_init(LaneStepper *stepper, const pf_workspace *original, 
     dop853_carve(&stepper->stepper, size * KERNEL_LANES, QUADS_AT_ONCE * KERNEL_LANES, &carver);
     carver = (Carver){NEW(arena, double, carver.used), 0};
     dop853_carve(&stepper->stepper, size * KERNEL_LANES, QUADS_AT_ONCE * KERNEL_LANES, &carver);
-    stepper->allowed = NEW(arena, Quad, size);
+    stepper->weights = NEW(arena, Quad, size);
+    stepper->last_stage = NEW(arena, Quad, size);
     stepper->end_state = NEW(arena, Quad, size);
-    stepper->parameters = NEW(arena, double, original->system.parameter_count *KERNEL_LANES);
     stepper->correction = NEW(arena, double, (original->system.speed_count + 1) * KERNEL_LANES);
     stepper->waste = NEW(arena, double, size + 1);
     TRY(arena_status(arena, error));
@@ -77,14 +77,15 @@ static bool any_is_going(const Step *step)
     return is_going(step, 0) || is_going(step, 1) || is_going(step, 2) || is_going(step, 3);
 }
 
-static void load_lane(Step *step, int lane, const Engine *engine, double end)
+static void load_lane(Step *step, int lane, const Rider *rider)
 {
+    const Engine *engine = rider->engine;
     const System *system = engine->system;
     Lanes *lanes = step->lanes;
-    double *loaded = step->stepper->parameters + lane * system->parameter_count;
-    if (memcmp(loaded, engine->parameters, (size_t)system->parameter_count * sizeof *loaded) != 0) {
-        array_copy(loaded, engine->parameters, system->parameter_count);
-        lane_put(lanes_block(lanes, VAR_PARAMETER), lane, loaded, system->parameter_count);
+    Loaded *loaded = &step->stepper->loaded[lane];
+    if (loaded->run != rider->run || loaded->stamp != engine->stamp) {
+        *loaded = (Loaded){rider->run, engine->stamp};
+        lane_put(lanes_block(lanes, VAR_PARAMETER), lane, engine->parameters, system->parameter_count);
         lanes->stamp++;
     }
     lane_put(lanes_block(lanes, VAR_INPUT), lane, engine->inputs, system->input_count * INPUT_ORDERS);
@@ -92,7 +93,7 @@ static void load_lane(Step *step, int lane, const Engine *engine, double end)
     step->follows[lane] = engine->follows;
     step->follows_inputs |= engine->has_following_inputs;
     step->start[lane] = engine->step_start;
-    step->end[lane] = end;
+    step->end[lane] = rider->end;
 }
 
 /* An empty lane repeats another's work, which keeps slow numbers such as NaN out of it. */
@@ -103,7 +104,7 @@ static void load(Step *step)
         stand_in++;
     for (int lane = 0; lane < KERNEL_LANES; lane++) {
         const Rider *rider = step->riders[lane].engine ? &step->riders[lane] : stand_in;
-        load_lane(step, lane, rider->engine, rider->end);
+        load_lane(step, lane, rider);
         step->sources[lane] = rider->engine;
         step->riders[lane].passage = PASSAGE_LANDED;
     }
@@ -120,9 +121,7 @@ static inline __attribute__((always_inline)) void evaluate(Step *step, Quad *rat
     lanes_run(step->lanes, &step->kernels[PLAN_RATES], rates);
     int positions = step->lanes->original->system.position_count;
     quads_check_finite(rates + positions, step->size - positions, &step->spoilt);
-    for (int lane = 0; lane < KERNEL_LANES; lane++)
-        if (!(rates[step->size][lane] <= PLAN_WORST_CONDITION))
-            step->spoilt[lane] = 1;
+    step->spoilt += (Quad) ~(rates[step->size] <= PLAN_WORST_CONDITION); /* all bits set is a NaN */
 }
 
 LANES_CLONED static void take_stages(Step *step, int first, int end)
@@ -141,27 +140,27 @@ static void drop_spoilt(Step *step)
             step->riders[lane].passage = PASSAGE_FAILED;
 }
 
+static void copy_quads(Quad *to, const Quad *from, int count)
+{
+    memcpy(to, from, (size_t)count * sizeof *to);
+}
+
 static void take_dop853_stages(Step *step)
 {
     take_stages(step, 1, DOP853_END);
     drop_spoilt(step);
-    lanes_scatter(step->state, TARGETS(step, saved_state), step->size);
-    lanes_scatter(rates_at(step, DOP853_END - 1), TARGETS(step, stepper.rates[DOP853_END - 1]), step->size);
+    copy_quads(step->stepper->last_stage, step->state, step->size);
     lanes_stage(&step->stepper->stepper, DOP853_END, &step->h, step->state);
-    lanes_scatter(step->state, TARGETS(step, visit_rates), step->size);
+    copy_quads(step->stepper->end_state, step->state, step->size);
 }
 
 static void judge_errors(Step *step)
 {
     LaneStepper *stepper = step->stepper;
-    for (int lane = 0; lane < KERNEL_LANES; lane++) {
-        Engine *engine = step->riders[lane].engine;
-        if (engine)
-            scales_allow(engine, engine->stepper.start, engine->state);
-    }
     Quad fifth, third;
-    lanes_gather(stepper->allowed, SOURCES(step, allowed), step->size);
-    lanes_error_sums(&stepper->stepper, stepper->allowed, &fifth, &third);
+    lanes_gather(stepper->weights, SOURCES(step, typical), step->size);
+    lanes_weigh(&stepper->stepper, step->state, step->sources[0]->tolerance, stepper->weights);
+    lanes_error_sums(&stepper->stepper, stepper->weights, &fifth, &third);
     for (int lane = 0; lane < KERNEL_LANES; lane++) {
         Rider *rider = &step->riders[lane];
         rider->error = dop853_error(step->h[lane], fifth[lane], third[lane], step->size);
@@ -276,10 +275,27 @@ LANES_CLONED static void find_final_rates(Step *step)
             step->spoilt[lane] = 1;
 }
 
+LANES_CLONED static void measure_landing(Step *step)
+{
+    const LaneStepper *stepper = step->stepper;
+    const Quad *rates = rates_at(step, DOP853_END), *last_rates = rates_at(step, DOP853_END - 1);
+    Quad rate_change = {0}, state_change = {0}, projection = {0};
+    for (int i = 0; i < step->size; i++) {
+        Quad rate = rates[i] - last_rates[i], state = step->state[i] - stepper->last_stage[i];
+        Quad move = QUAD_ABS(step->state[i] - stepper->end_state[i]) * stepper->weights[i];
+        rate_change += rate * rate;
+        state_change += state * state;
+        projection = QUAD_LARGER(move, projection);
+    }
+    bool has_rows = step->lanes->original->system.row_count > 0;
+    for (int lane = 0; lane < KERNEL_LANES; lane++)
+        step->riders[lane].landing = (Landing){rate_change[lane], state_change[lane], has_rows ? projection[lane] : 0};
+}
+
 static void build_interpolant(Step *step)
 {
     LaneStepper *stepper = step->stepper;
-    memcpy(stepper->end_state, step->state, (size_t)step->size * sizeof(Quad));
+    copy_quads(stepper->end_state, step->state, step->size);
     take_stages(step, DOP853_END + 1, DOP853_STAGES);
     dop853_build_interpolant(&stepper->stepper, (const double *)&step->h, (const double *)stepper->end_state);
     for (size_t k = 0; k < sizeof stepper->stepper.terms / sizeof *stepper->stepper.terms; k++)
@@ -326,6 +342,8 @@ pf_status lane_step(LaneStepper *stepper, int plan, Rider riders[KERNEL_LANES], 
 
     project(&step);
     find_final_rates(&step);
+    if (!stepper->is_fixed_step)
+        measure_landing(&step);
     bool has_interpolant = original->system.has_watchers && !stepper->is_fixed_step;
     if (has_interpolant)
         build_interpolant(&step);

@@ -4,6 +4,7 @@
 #define MOTION_ENSEMBLE_LANE_STEPS_H
 
 #include "motion/lanes.h"
+#include "runtime/adaptive.h"
 
 typedef enum Passage {
     PASSAGE_LANDED,   /* as adaptive_accept or, for a fixed step, step_close expects */
@@ -14,18 +15,27 @@ typedef enum Passage {
 /* An engine with an open step, or NULL for an empty lane; and where that step ends. The rest is the outcome. */
 typedef struct Rider {
     Engine *engine;
+    int64_t run; /* never the same for two runs */
     double end;
     Passage passage;
     double error;
+    Landing landing;
 } Rider;
+
+/* Whose parameters a lane has. */
+typedef struct Loaded {
+    int64_t run;
+    unsigned long stamp;
+} Loaded;
 
 /* Start from {0}. */
 typedef struct LaneStepper {
     Lanes lanes;
     bool is_fixed_step;
-    Dop853 stepper; /* over the interleaved states */
-    Quad *allowed, *end_state;
-    double *parameters; /* that each lane has, one lane after another */
+    Dop853 stepper;               /* over the interleaved states */
+    Quad *weights;                /* one over the errors allowed */
+    Quad *last_stage, *end_state; /* the latter before projection, and then after it */
+    Loaded loaded[KERNEL_LANES];
     double *correction, *waste;
 } LaneStepper;
 

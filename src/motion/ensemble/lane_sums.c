@@ -39,7 +39,16 @@ LANES_CLONED void lanes_stage(const Dop853 *stepper, int stage, const Quad *h, Q
     }
 }
 
-LANES_CLONED void lanes_error_sums(const Dop853 *stepper, const Quad *allowed, Quad *fifth, Quad *third)
+LANES_CLONED void lanes_weigh(const Dop853 *stepper, const Quad *end, double tolerance, Quad *weights)
+{
+    const Quad *start = (const void *)stepper->start;
+    for (int i = 0, count = stepper->count / KERNEL_LANES; i < count; i++) {
+        Quad before = QUAD_ABS(start[i]), after = QUAD_ABS(end[i]);
+        weights[i] = 1 / (tolerance * (QUAD_LARGER(before, after) + weights[i]));
+    }
+}
+
+LANES_CLONED void lanes_error_sums(const Dop853 *stepper, const Quad *weights, Quad *fifth, Quad *third)
 {
     int count = stepper->count / KERNEL_LANES;
     Quad sum_5 = {0}, sum_3 = {0};
@@ -48,7 +57,7 @@ LANES_CLONED void lanes_error_sums(const Dop853 *stepper, const Quad *allowed, Q
         sum_quads(stepper, &DOP853_ERROR_5, first, errors_5);
         sum_quads(stepper, &DOP853_ERROR_3, first, errors_3);
         for (int i = 0; i < QUADS_AT_ONCE && first + i < count; i++) {
-            Quad weight = 1 / allowed[first + i];
+            Quad weight = weights[first + i];
             sum_5 += (errors_5[i] * weight) * (errors_5[i] * weight);
             sum_3 += (errors_3[i] * weight) * (errors_3[i] * weight);
         }
