@@ -106,6 +106,28 @@ static PyObject *linearize(PyObject *Py_UNUSED(module), PyObject *arguments)
     return work_answer(&work, status, answer);
 }
 
+static PyObject *report(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    Workspace *workspace = NULL;
+    pf_report_options options = pf_report_defaults();
+    pf_simulate_options motion;
+    pf_stability_options judging = pf_stability_defaults();
+    PyObject *progress = NULL;
+    Work work;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&zdO&O&iO", as_workspace, &workspace, as_optional_bytes, &options.path,
+                          as_motion, &motion, &motion.show, &judging.period, as_varied, &judging.vary[0], as_varied,
+                          &judging.vary[1], &judging.threads, &progress) ||
+        !work_begin(&work, workspace, progress))
+        return NULL;
+    motion.progress = judging.progress = work_progress;
+    motion.context = judging.context = &work;
+    options.motion = &motion;
+    options.stability = &judging;
+    pf_answer *answer = NULL;
+    pf_status status = pf_report(workspace->library, &options, &answer, &work.error);
+    return work_answer(&work, status, answer);
+}
+
 static PyObject *export(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     Workspace *workspace = NULL;
@@ -129,5 +151,6 @@ PyMethodDef command_functions[] = {{"check", check, METH_O, NULL},
                                    {"equilibria", equilibria, METH_VARARGS, NULL},
                                    {"stability", stability, METH_VARARGS, NULL},
                                    {"linearize", linearize, METH_VARARGS, NULL},
+                                   {"report", report, METH_VARARGS, NULL},
                                    {"export", export, METH_VARARGS, NULL},
                                    {0}};

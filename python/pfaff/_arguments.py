@@ -2,10 +2,14 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal, TypeAlias
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from pfaff import _native
+from pfaff._arrays import as_floats
 from pfaff._errors import InputError
 from pfaff._names import with_commas
 
@@ -44,12 +48,18 @@ def positive(workspace: "_native.Workspace", what: str, value: Scalar | None) ->
     return result
 
 
-def assignment(name: str, value: Scalar) -> str:
-    if isinstance(value, str):
-        return f"{name}={value}"
-    if not math.isfinite(value):
-        raise InputError(f"the value for {name!r} is not finite")
-    return f"{name}={float(value)!r}"
+def assignments(values: Mapping[str, ArrayLike]) -> Iterator[str]:
+    """As --set takes them. An array gives each element of a vector, a matrix or a family."""
+    for name, value in values.items():
+        if isinstance(value, str):
+            yield f"{name}={value}"
+            continue
+        numbers = as_floats(value, f"the value for {name!r}")
+        if not np.isfinite(numbers).all():
+            raise InputError(f"the value for {name!r} is not finite")
+        for index, element in np.ndenumerate(numbers):
+            place = f"[{','.join(str(i + 1) for i in index)}]" if index else ""
+            yield f"{name}{place}={float(element)!r}"
 
 
 def motion(

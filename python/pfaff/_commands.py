@@ -240,13 +240,34 @@ class Commands(abc.ABC):
         """
         handle = self._settings() if vary else self._started()._handle
         first, second = _arguments.ranges(handle, "vary", vary, 2)
-        pushes = ",".join(itertools.starmap(_arguments.assignment, push.items())) if push else None
+        pushes = ",".join(_arguments.assignments(push)) if push else None
         span = positive(handle, "period", period)
         return Result(_native.stability(handle, span, first, second, pushes, thread_count(threads), progress))
 
     def linearize(self, states: str | Iterable[str] | None = None) -> Linearization:
         """A, B, C and D at the state, in the independent variables `states`."""
         return Linearization(_native.linearize(self._started()._handle, with_commas(states)))
+
+    def report(
+        self,
+        path: Path | None = None,
+        *,
+        to: Scalar = 10,
+        tol: Scalar = 1e-9,
+        step: Scalar | None = None,
+        method: Method = "auto",
+        show: str = "",
+        vary: Mapping[str, Range] | None = None,
+        period: Scalar | None = None,
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> Result:
+        """Writes a page with the analyses, plots and the motion in 3D. Without a `path` it is the result's `html`."""
+        handle = self._settings()
+        motion = _arguments.motion(handle, to, tol, step, method)
+        first, second = _arguments.ranges(handle, "vary", vary, 2)
+        span, count = positive(handle, "period", period), thread_count(threads)
+        return Result(_native.report(handle, path_bytes(path), motion, show, span, first, second, count, progress))
 
     def export(
         self,

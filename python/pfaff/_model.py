@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeAlias
 from numpy.typing import ArrayLike
 
 from pfaff import _files, _native
-from pfaff._arguments import Path, Scalar, assignment, choice
+from pfaff._arguments import Path, assignments, choice
 from pfaff._arrays import as_vector
 from pfaff._commands import Commands
 from pfaff._names import Directory
@@ -46,12 +46,12 @@ class Model(Commands):
         is_wide = source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         return source.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
 
-    def replace(self, settings: Mapping[str, Scalar] | None = None, /, **more: Scalar) -> Self:
+    def replace(self, settings: Mapping[str, ArrayLike] | None = None, /, **more: ArrayLike) -> Self:
         """A model with other parameters, inputs or initial values, as `--set` gives them. Nothing is derived again.
 
         >>> model.replace({"x'": 2}, m=3, push="sin(t)")
         """
-        added = [assignment(name, value) for name, value in {**(settings or {}), **more}.items()]
+        added = assignments({**(settings or {}), **more})
         changed = object.__new__(type(self))
         changed._handle, changed._directory = self._handle, self._directory
         changed._recipe = self._recipe | {"settings": [*self._recipe["settings"], *added]}

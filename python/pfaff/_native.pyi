@@ -92,6 +92,18 @@ def stability(
     /,
 ) -> Answer: ...
 def linearize(workspace: Workspace, states: str | None, /) -> Answer: ...
+def report(
+    workspace: Workspace,
+    path: bytes | None,
+    motion: MotionOptions,
+    show: str | None,
+    period: float,
+    first: Varied | None,
+    second: Varied | None,
+    threads: int,
+    progress: Progress,
+    /,
+) -> Answer: ...
 def export(
     workspace: Workspace,
     kind: int,

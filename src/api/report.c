@@ -40,7 +40,7 @@ static pf_status take_options(Reporter *reporter, const pf_report_options *given
     motion->to = DEFAULT_END;
     TRY(options_take(motion, options.motion, "pf_simulate_defaults", error));
     motion->every = 0;
-    motion->sample = NULL;
+    motion->sample = motion->control = NULL;
     reporter->stability_options = pf_stability_defaults();
     TRY(options_take(&reporter->stability_options, options.stability, "pf_stability_defaults", error));
     return run_check_options(motion, 0, error);

@@ -69,6 +69,11 @@ class Answers(InFolder):
         with self.assertRaisesRegex(KeyError, "did you mean 'reaction.y'"):
             result["reactoin.y"]
 
+    def test_replace_takes_arrays_and_leaves_the_model_as_it_was(self):
+        model = pfaff.loads("param K = [[1, 0], [0, 1]]\ncoord q[2]\nmass diag(1, 1)\nforce q = K*q")
+        assert_array_equal(model.replace(K=[[1, 2], [3, 4]], q=np.array([1, 10])).start().accelerations, [21, 43])
+        assert_array_equal(model.start().parameters, [1, 0, 0, 1])
+
     def test_a_rolling_disc_has_two_nonholonomic_constraints(self):
         disc = pfaff.load("examples/rolling_disc.pf")
         self.assertEqual(disc.check().dof, 3)
@@ -110,6 +115,9 @@ class Answers(InFolder):
         self.spring.export("fmu", self.folder / "spring.fmu", name="spring", sources_only=True, fmi_version=2)
         with zipfile.ZipFile(self.folder / "spring.fmu") as fmu:
             self.assertEqual(xml.fromstring(fmu.read("modelDescription.xml")).get("fmiVersion"), "2.0")
+        self.spring.report(self.folder / "report.html", to=1)
+        self.assertIn("twice", (self.folder / "report.html").read_text())
+        self.assertIn("&lt;html", self.spring.report(to=1)._repr_html_())
 
     def test_solve_shares_redundant_rows(self):
         solution = pfaff.solve(np.eye(2), [0, -10], [[0, 1], [0, 1]], [0, 0])
