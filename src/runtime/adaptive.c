@@ -161,7 +161,6 @@ static void aim_attempt(Engine *engine, Attempt *attempt)
     double start = engine->step_start, h = engine->history.h;
     attempt->is_over_pose = pose_fit_step(engine, &h);
     attempt->end = start + 1.01 * h < attempt->latest ? start + h : attempt->latest;
-    attempt->is_over_pose &= attempt->end - start > 0.95 * h;
     attempt->is_full_length = h == engine->history.h && attempt->end != attempt->latest;
     attempt->rank = engine_rank(engine);
     attempt->error = INFINITY;
@@ -195,6 +194,8 @@ bool adaptive_conclude(Engine *engine, Attempt *attempt, Fault *fault)
     engine->counters.rejected_steps++;
     history->suspects_pose = attempt->was_rejected = true;
     history->h = (end - start) * (*fault ? 0.3 : dop853_step_factor(attempt->error));
+    if (engine->is_near_pose)
+        history->usual_h = history->h;
     double scale = larger_of(fabs(start), history->largest_h > 0 ? history->largest_h : 1e-6 * (to - start));
     if (*fault == FAULT_NEEDS_GENERAL || (*fault && history->h <= FAULT_RESOLUTION * scale)) {
         history->h = end - start;

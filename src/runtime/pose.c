@@ -7,6 +7,9 @@
 /* The middle of the gap between the stages at 1/3 and 3/5 of a DOP853 step. */
 static const double GAP = 7.0 / 15;
 
+/* The same before its first stage. A step that starts very near a pose is laid so, and keeps its usual length. */
+static const double FIRST_GAP = 0.0263;
+
 /* On a predicted path sigma misses zero by the prediction's error; a dip to this share of its value now is a pose. */
 static const double DEEP_DIP = 0.15;
 
@@ -15,6 +18,9 @@ static const double STEPS_AHEAD = 40, LARGEST_STEPS_AHEAD = 2;
 
 /* A look costs a few steps, so one that finds nothing holds for a while, unless steps fall to this share. */
 static const double SHORT_STEP = 0.25;
+
+/* Shares of the reach, for the slope of sigma; and of the usual step. */
+static const double PROBE = 1e-7, JUST_BEHIND = 0.3;
 
 enum { REFINEMENTS = 5 };
 
@@ -35,13 +41,16 @@ static double sigma_after(Engine *engine, double time)
     return fallback_sigma(engine, engine_rank(engine), time > 0);
 }
 
-/* The time to a pose from the start of the step, if one lies within `reach`; else infinity. */
+/* The time to a pose from the start of the step, if one lies within `reach`, or less than a step behind; else
+ * infinity. */
 static double pose_ahead(Engine *engine, double reach)
 {
-    double now = sigma_after(engine, 0), probe = 0.02 * reach, soon = sigma_after(engine, probe);
-    double guess = soon < now ? probe * now / (now - soon) : INFINITY;
-    if (guess > 2 * reach) {
-        engine->history.no_pose_until = engine->step_start + smaller_of(0.3 * guess, reach);
+    double now = sigma_after(engine, 0), probe = PROBE * reach, soon = sigma_after(engine, probe);
+    double guess = probe * now / (now - soon);
+    if (guess < 0 && -guess < JUST_BEHIND * engine->history.usual_h)
+        return guess;
+    if (!(guess > 0 && guess <= 2 * reach)) {
+        engine->history.no_pose_until = engine->step_start + smaller_of(guess > 0 ? 0.3 * guess : reach, reach);
         return INFINITY;
     }
 
@@ -72,11 +81,19 @@ bool pose_fit_step(Engine *engine, double *h)
             pose_ahead(engine, smaller_of(STEPS_AHEAD * *h, LARGEST_STEPS_AHEAD * larger_of(*h, history->largest_h)));
 
     /* It stays near for as long afterwards as before. */
-    if (time_to_pose < INFINITY && !(history->has_met_pose && history->near_pose_until > now + 2 * time_to_pose))
-        history->near_pose_until = now + 2 * time_to_pose;
-    history->has_met_pose |= time_to_pose < INFINITY;
+    if (time_to_pose < INFINITY) {
+        double until = now + larger_of(2 * time_to_pose, time_to_pose + JUST_BEHIND * history->usual_h);
+        history->near_pose_until = history->has_met_pose ? larger_of(history->near_pose_until, until) : until;
+        history->has_met_pose = true;
+    }
     engine->is_near_pose = history->has_met_pose && now < history->near_pose_until;
-    bool fits_now = time_to_pose <= 1.1 * GAP * *h;
+    if (!(time_to_pose > 0))
+        return false;
+    if (time_to_pose <= 1.3 * FIRST_GAP * history->usual_h) {
+        *h = smaller_of(time_to_pose / FIRST_GAP, history->usual_h);
+        return true;
+    }
+    bool fits_now = time_to_pose <= 1.1 * GAP * larger_of(*h, SHORT_STEP * history->usual_h);
     *h = fits_now ? time_to_pose / GAP : smaller_of(*h, time_to_pose / (1 + GAP));
     return fits_now;
 }
