@@ -122,7 +122,7 @@ static void begin_path(Text *text, const Mark *mark)
         [MARK_LINE] = "1.5",    [MARK_SPECKS] = "2.2", [MARK_DOTS] = "7", [MARK_RINGS] = "1.5",
         [MARK_CROSSES] = "1.8", [MARK_UPRIGHT] = "1",  [MARK_LEVEL] = "1"};
     if (is_filled(mark))
-        text_printf(text, "<path fill=\"%s\"%s", mark->color, mark->is_pale ? " fill-opacity=\"0.28\"" : "");
+        text_printf(text, "<path fill=\"%s\"%s", mark->color, mark->is_pale ? " fill-opacity=\"0.22\"" : "");
     else
         text_printf(text, "<path fill=\"none\" stroke=\"%s\" stroke-width=\"%s\"", mark->color, widths[mark->kind]);
     if (mark->dash)

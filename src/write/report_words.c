@@ -1,6 +1,6 @@
 /* The findings that a report leads with. */
+#include "write/draw.h"
 #include "write/report.h"
-#include "write/show.h"
 
 #include <string.h>
 
@@ -64,6 +64,44 @@ static void say_holonomy(Text *text, const pf_answer *answer)
     say_constraints(text, answer->root, "nonholonomic", "Not integrable alone");
 }
 
+static void say_stability(Text *text, const pf_answer *answer)
+{
+    if (number_of(answer->root, "moved") > 0)
+        text_add(text, "Judged not at the initial state, but at the nearest steady one. ");
+    say_first_paragraph(text, answer);
+}
+
+static void say_range(Text *text, const pf_answer *answer)
+{
+    enum { MOST_NAMED = 6 };
+    const json_t *boundaries = member(answer->root, "boundaries");
+    say_first_paragraph(text, answer);
+    for (int i = 0; i < element_count(boundaries) && i < MOST_NAMED; i++) {
+        const json_t *boundary = element(boundaries, i);
+        text_printf(text, " At %s: %s to %s (%s).", shown(number_of(boundary, "at")).text,
+                    string_of(boundary, "before"), string_of(boundary, "after"), string_of(boundary, "kind"));
+    }
+}
+
+static void say_chart(Text *text, const pf_answer *answer)
+{
+    const json_t *axes = member(answer->root, "axes"), *rows = member(answer->root, "verdicts");
+    int counts[VERDICT_KINDS] = {0}, columns = element_count(element(rows, 0)), said = 0;
+    for (int i = 0; i < element_count(rows) * columns; i++)
+        counts[verdict_index(string_at(element(rows, i / columns), i % columns))]++;
+    text_printf(text, "Of %d points over %s and %s:", element_count(rows) * columns,
+                string_of(element(axes, 0), "name"), string_of(element(axes, 1), "name"));
+    for (int i = 0; i < VERDICT_KINDS; i++)
+        if (counts[i] > 0)
+            text_printf(text, "%s %d %s", said++ ? "," : "", counts[i], VERDICT_STYLES[i].name);
+    text_add(text, ".");
+}
+
+static void say_boundaries(Text *text, const pf_answer *answer)
+{
+    (member(answer->root, "verdicts") ? say_chart : say_range)(text, answer);
+}
+
 static void say_motion(Text *text, const json_t *motion)
 {
     if (member(motion, "failure")) {
@@ -106,8 +144,8 @@ void put_findings(Branch root, const Report *report)
     Text words = {0};
     put_finding(findings, "freedom", report->check, say_freedom, &words);
     put_finding(findings, "holonomy", report->holonomy, say_holonomy, &words);
-    put_finding(findings, "stability", report->stability, say_first_paragraph, &words);
-    put_finding(findings, "boundaries", report->chart, say_first_paragraph, &words);
+    put_finding(findings, "stability", report->stability, say_stability, &words);
+    put_finding(findings, "boundaries", report->chart, say_boundaries, &words);
     say_motion(&words, report->motion);
     put_words(findings, "motion", &words);
     text_free(&words);

@@ -114,6 +114,12 @@ class Stability(PlotTest):
         self.assert_close(sum(map(area, panel.pieces(fill=RED))), 0.55, READING)
         self.assert_on_curve(panel.points(stroke=BLACK), lambda a: 0.3 + a / 2, 4)
 
+    def test_a_strip_across_one_cell_does_not_overlap_its_sides(self):
+        """Stable where |a - b| < 0.2, which leaves two triangles of 0.32."""
+        model = SPRING + "param a = 0, b = 0\nforce x = -(0.04 - (a - b)^2)*x'\n"
+        (panel,) = self.plot("stability", model, "--vary", "a=0:1", "--vary", "b=0:1", "--grid", "2,2")
+        self.assert_close([sum(map(area, panel.pieces(fill=color))) for color in (BLUE, RED)], [0.36, 0.64], READING)
+
     def test_a_branch_changes_its_mark_at_the_fold(self):
         """x'' = p - x^2 - x' rests at p = x^2, stably where x > 0."""
         model = "param p = 1\ncoord x\nkinetic x'^2/2\nforce x = p - x^2 - x'\ninit x = 1\n"
