@@ -160,9 +160,9 @@ class Stage {
     this.controls.maxDistance = 100;
     this.controls.addEventListener("change", () => this.onChange?.());
 
-    const sky = new THREE.HemisphereLight("#ffffff", "#8a8f99", 0.72);
+    const sky = new THREE.HemisphereLight("#ffffff", "#b4b9c2", 0.72);
     sky.position.copy(this.up);
-    const sun = new THREE.DirectionalLight("#ffffff", 0.5);
+    const sun = new THREE.DirectionalLight("#ffffff", 0.45);
     sun.position.copy(mix(-0.25, 0.45, 1).setLength(6));
     sun.castShadow = true;
     sun.shadow.mapSize.set(2048, 2048);

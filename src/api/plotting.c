@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-/* All curves together have about so many slices, of up to four points. A path gets more than a curve against time:
+/* All curves together have about so many slices, of up to five points. A path gets more than a curve against time:
  * it may cross the picture many times. */
-enum { ALL_SLICES = 20000, MOST_SLICES = 1024, PATH_SHARE = 4 };
+enum { ALL_SLICES = 16000, MOST_SLICES = 1024, PATH_SHARE = 4 };
 
 static bool is_gauged(Column column)
 {

@@ -4,7 +4,7 @@
 
 static int most_finished(const Trace *trace)
 {
-    return 4 * trace->slices + 6;
+    return 5 * trace->slices + 6;
 }
 
 Trace trace_new(Arena *arena, int slices)
@@ -26,7 +26,7 @@ static int keep_extremes(Trace *trace, int first, int end, int kept)
         high = points[i].y > points[high].y ? i : high;
     }
     for (int i = first; i < end; i++)
-        if (i == left || i == right || i == low || i == high || i == 0 || i == trace->count - 1)
+        if (i == left || i == right || i == low || i == high || i == first || i == trace->count - 1)
             points[kept++] = points[i];
     return kept;
 }

@@ -1,7 +1,7 @@
 /* A curve of any length, kept in bounded memory without losing its peaks.
  *
- * Time is cut into equal slices, and each keeps its points of least and greatest x and y. Slices double in length
- * as the curve grows, so an old slice always lies inside a new one. */
+ * Time is cut into equal slices, and each keeps its first point, and those of least and greatest x and y. Slices double
+ * in length as the curve grows, so an old slice always lies inside a new one. */
 #ifndef MOTION_TRACE_H
 #define MOTION_TRACE_H
 
@@ -23,7 +23,7 @@ Trace trace_new(Arena *arena, int slices);
 /* Time does not fall. A point that is not finite is left out. */
 void trace_add(Trace *trace, double t, double x, double y);
 
-/* Leaves at most 4 * slices + 6 points, the first and the last among them. */
+/* Leaves at most 5 * slices + 6 points, the first and the last among them. */
 void trace_finish(Trace *trace);
 
 #endif

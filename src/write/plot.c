@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* In pixels. A letter's width is a guess that errs on the wide side: the reader's font is not known. */
-enum { WIDTH = 640, LEFT = 70, RIGHT = 622, ROW = 17, BELOW_SHARED = 6, BELOW_LABELLED = 44, LETTER = 7, KEY = 24 };
+enum { WIDTH = 640, LEFT = 70, RIGHT = 616, ROW = 17, BELOW_SHARED = 6, BELOW_LABELLED = 44, LETTER = 7, KEY = 24 };
 enum { PIXELS_PER_X_TICK = 66, PIXELS_PER_Y_TICK = 26, LONGEST_LABEL = 60 };
 
 static const double MARGIN = 0.06;

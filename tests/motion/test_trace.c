@@ -24,7 +24,7 @@ static void spikes_of_one_sample_survive_a_million(void **state)
         trace_add(&trace, i, i, i % 100000 == 7 ? 2 + i : i == 555555 ? -3 : sin(i));
     trace_finish(&trace);
 
-    assert_in_range(trace.count, 2 * SLICES, 4 * SLICES + 6);
+    assert_in_range(trace.count, 2 * SLICES, 5 * SLICES + 6);
     for (int i = 7; i < SAMPLES; i += 100000)
         assert_true(has_point(&trace, i, 2 + i));
     assert_true(has_point(&trace, 555555, -3));
@@ -57,7 +57,7 @@ static void points_of_one_instant_stay_within_the_room(void **state)
     for (int i = 0; i < 1000; i++)
         trace_add(&trace, 5, cos(i), i == 500 ? 9 : sin(i));
     trace_finish(&trace);
-    assert_in_range(trace.count, 2, 10);
+    assert_in_range(trace.count, 2, 11);
     assert_true(has_point(&trace, 5, 9));
     arena_free(&arena);
 }
