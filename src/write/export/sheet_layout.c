@@ -39,16 +39,24 @@ static void add_heading(const Page *page, const char *heading)
     text_printf(page->text, "\n%s%s%s\n", either(page, "\\subsection*{", ""), heading, either(page, "}", ""));
 }
 
-/* The length of the formula up to its next + or - that no braces enclose. */
-static size_t next_break(const char *formula)
+/* The length of the formula up to its next + or - outside all braces, and outside brackets too if asked. */
+static size_t length_to_sign(const char *formula, bool keeps_brackets)
 {
     size_t length = 0;
-    for (int depth = 0; formula[length]; length++) {
-        depth += (formula[length] == '{') - (formula[length] == '}');
-        if (length > 0 && depth == 0 && (!strncmp(formula + length, " + ", 3) || !strncmp(formula + length, " - ", 3)))
+    for (int braces = 0, brackets = 0; formula[length]; length++) {
+        braces += (formula[length] == '{') - (formula[length] == '}');
+        brackets += keeps_brackets && braces == 0 ? (formula[length] == '(') - (formula[length] == ')') : 0;
+        bool is_sign = strncmp(formula + length, " + ", 3) == 0 || strncmp(formula + length, " - ", 3) == 0;
+        if (length > 0 && braces == 0 && brackets <= 0 && is_sign)
             break;
     }
     return length;
+}
+
+static size_t next_break(const char *formula)
+{
+    size_t length = length_to_sign(formula, true);
+    return latex_width(formula, length) <= LINE_WIDTH ? length : length_to_sign(formula, false);
 }
 
 /* As text a formula stays on one line, for other programs to read. */
@@ -106,12 +114,16 @@ static void add_matrix(const Page *page, PartKind kind, const char *letter)
 {
     Part part = page->parts[kind];
     text_printf(page->text, "\\[\n\\mathbf{%s} = \\begin{bmatrix}\n", letter);
-    for (int i = 0; i < part.rows; i++)
-        for (int j = 0; j < part.columns; j++)
-            text_printf(page->text, "%s%s%s", j ? " & " : "  ", entry(page, kind, i, j),
-                        j < part.columns - 1 ? ""
-                        : i < part.rows - 1  ? " \\\\[3pt]\n"
-                                             : "\n");
+    for (int i = 0; i < part.rows; i++) {
+        bool is_tall = false;
+        for (int j = 0; j < part.columns; j++) {
+            const char *formula = entry(page, kind, i, j);
+            bool has_fraction = strstr(formula, "\\frac") != NULL;
+            is_tall |= has_fraction;
+            text_printf(page->text, "%s%s%s", j ? " & " : "  ", has_fraction ? "\\displaystyle " : "", formula);
+        }
+        text_add(page->text, i == part.rows - 1 ? "\n" : is_tall ? " \\\\[10pt]\n" : " \\\\[3pt]\n");
+    }
     text_add(page->text, "\\end{bmatrix}\n\\]\n");
 }
 

@@ -24,7 +24,6 @@ static int pilot_has_seen_enough(void *context, double fraction)
 /* The run leaves its plans in the workspace. One that has no answer has still met some. */
 static pf_status fly_pilot(Snapshot *snapshot, double time, pf_error *error)
 {
-    static const char prefix[] = "error: ";
     pf_simulate_options options = pf_simulate_defaults();
     options.to = time;
     options.method = PF_DOP853;
@@ -34,7 +33,7 @@ static pf_status fly_pilot(Snapshot *snapshot, double time, pf_error *error)
     pf_error why = {0};
     pf_status status = run_motion(snapshot->workspace, &options, &snapshot->arena, &summary, &why);
     if (status == PF_NO_ANSWER) {
-        const char *reason = why.message + (strncmp(why.message, prefix, strlen(prefix)) ? 0 : strlen(prefix));
+        const char *reason = error_reason(&why);
         snapshot->pilot_failure = arena_string(&snapshot->arena, reason, strlen(reason));
     } else if (status != PF_OK && status != PF_INTERRUPTED) {
         if (error)

@@ -1,9 +1,11 @@
 #include "write/export/splice.h"
 
-#include "write/export/embedded.h"
-
 #include <string.h>
 #include <strings.h>
+
+/* src/runtime and the templates, by their paths from src, ending with NULL. cmake/parts/export.cmake makes it. */
+extern const char *const EXPORT_TEXTS[][2];
+enum { PATH, CONTENTS };
 
 static const char LETTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 static const char WORD[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
@@ -46,20 +48,22 @@ static const char *name_from_path(Arena *arena, const char *path)
     return arena_printf(arena, "%s%s", strchr(LETTERS, name[0]) && !is_taken(name) ? "" : "model_", name);
 }
 
-/* NULL when there is none. */
-static const EmbeddedFile *embedded(const char *folder, const char *file, size_t length)
+/* -1 when there is none. */
+static int find_text(const char *folder, const char *file, size_t length)
 {
-    for (const EmbeddedFile *found = EMBEDDED_FILES; found->path; found++)
-        if (starts_with(found->path, folder) && strlen(found->path) == strlen(folder) + length &&
-            strncmp(found->path + strlen(folder), file, length) == 0)
-            return found;
-    return NULL;
+    for (int i = 0; EXPORT_TEXTS[i][PATH]; i++) {
+        const char *path = EXPORT_TEXTS[i][PATH];
+        if (starts_with(path, folder) && strlen(path) == strlen(folder) + length &&
+            strncmp(path + strlen(folder), file, length) == 0)
+            return i;
+    }
+    return -1;
 }
 
 static const char *template_text(const char *file)
 {
-    const EmbeddedFile *found = embedded("write/export/templates/", file, strlen(file));
-    return found ? found->text : "#error \"a template is missing\"\n";
+    int found = find_text("write/export/templates/", file, strlen(file));
+    return found < 0 ? "#error \"a template is missing\"\n" : EXPORT_TEXTS[found][CONTENTS];
 }
 
 static const char *replacement(const Splicer *splicer, const char *word)
@@ -151,16 +155,16 @@ static bool starts_prototype(const char *line)
 }
 
 /* A function that was declared static stays so, whatever its definition says. This recurses as deep as the includes. */
-static void add_runtime_file(const Splicer *splicer, Text *text, const EmbeddedFile *file, bool *is_added)
+static void add_runtime_file(const Splicer *splicer, Text *text, int file, bool *is_added)
 {
-    if (!file || is_added[file - EMBEDDED_FILES])
+    if (file < 0 || is_added[file])
         return;
-    is_added[file - EMBEDDED_FILES] = true;
-    bool is_header = strstr(file->path, ".h") != NULL;
-    for (const char *at = file->text; *at;) {
+    is_added[file] = true;
+    bool is_header = strstr(EXPORT_TEXTS[file][PATH], ".h") != NULL;
+    for (const char *at = EXPORT_TEXTS[file][CONTENTS]; *at;) {
         if (starts_with(at, INCLUDE)) {
             at += strlen(INCLUDE);
-            add_runtime_file(splicer, text, embedded("", at, strcspn(at, "\"")), is_added);
+            add_runtime_file(splicer, text, find_text("", at, strcspn(at, "\"")), is_added);
             at += strcspn(at, "\n");
         } else {
             text_add(text, is_header && starts_prototype(at) ? "static " : "");
@@ -173,13 +177,13 @@ static void add_runtime_file(const Splicer *splicer, Text *text, const EmbeddedF
 void splice_runtime(const Splicer *splicer, Text *text)
 {
     int count = 0;
-    while (EMBEDDED_FILES[count].path)
+    while (EXPORT_TEXTS[count][PATH])
         count++;
     bool *is_added = NEW(splicer->arena, bool, count);
     text->failed |= !is_added;
     for (int i = 0; is_added && i < count; i++)
-        if (starts_with(EMBEDDED_FILES[i].path, "runtime/"))
-            add_runtime_file(splicer, text, &EMBEDDED_FILES[i], is_added);
+        if (starts_with(EXPORT_TEXTS[i][PATH], "runtime/"))
+            add_runtime_file(splicer, text, i, is_added);
 }
 
 void c_add_string(Text *text, const char *string)
