@@ -1,6 +1,7 @@
 # make         the program and the libraries, in build/
 # make demo    rolls a disc, and writes its report; it needs the fewest packages
 # make test    all tests
+# make test-exports  the exports in other tools: FMPy, clang, a compiler for Arm, pdfLaTeX
 # make lint    formatters, analysers and the rule of the rooms
 # make bench   speed against the peers; ONLY=arm,ball chooses rows, MARKDOWN=1 prints the table of docs/speed.md
 # make install into /usr/local, or PREFIX=...
@@ -18,7 +19,7 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pfaff
 configure = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(1) $(CMAKE_FLAGS)
 compile = cmake --build "$(BUILD)" --parallel $(JOBS)
 
-.PHONY: all demo test lint bench install deb wheel test-packages clean
+.PHONY: all demo test test-exports lint bench install deb wheel test-packages clean
 .NOTPARALLEL:
 
 all:
@@ -38,6 +39,13 @@ test:
 	@$(call configure,-DPFAFF_CVODE=ON)
 	@$(compile)
 	@cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
+
+test-exports:
+	@tools/install-debian demo build test exports
+	@tools/install-conda fmpy "$(CACHE)/fmpy"
+	@$(call configure,-DPFAFF_CVODE=ON)
+	@$(compile) --target pfaff
+	@PFAFF="$(BUILD)/pfaff" PYTHONPATH=tests "$(CACHE)/fmpy/bin/python" -B tests/export/with_other_tools.py
 
 lint:
 	@tools/install-debian demo build python test lint

@@ -7,3 +7,7 @@ pfaff_embed_files(pfaff_objects EXPORT_TEXTS ${PROJECT_SOURCE_DIR}/src ${export_
 
 pfaff_depend_on(minizip)
 pfaff_depend_on(z)
+
+if(PFAFF_TESTS)
+  target_link_options(test_export_memory PRIVATE -Wl,--wrap=arena_alloc,--wrap=realloc)
+endif()

@@ -23,6 +23,19 @@ AGREEMENT = 1e-6
 # Every character that means something to C, XML, TeX or a shell.
 ODD_NAMES = ['a"b\\', "*/ x /*", "??/", "<i>&amp;", "$x; touch no", "%s%n", "two\nlines", "θ#{~^_", "a/b", "a-b", "節"]
 
+EVERY_FUNCTION = """
+param k = 1.7, s1 = 0.3, tiny = 1.5e-9
+input u = sin(2*t + 1)
+coord x, θ, theta
+attitude R
+kinetic (2 + tanh(x))*x'^2/2 + cosh(θ)*θ'^2/2 + theta'^2/(1 + x^2)/pi + sqrt(3 + x*θ)*x'*θ'/7
+body top(mass = 2, inertia = diag(2, 3, 4), center = R*[s1, 0, 0], rotation = R)
+potential atan(x)*asin(θ/9) + (2 + x^2)^k + log(3 + θ)*exp(-x) + tan(θ/3) + atan2(x, 2 + θ) + x/tiny*1e-9
+force x = abs(θ - 1)*sign(x') + min(x, θ)*max(x', 2) + if(x < θ and θ' > 0, k, floor(3*x)) + clamp(x, -1, 0.1)^2
+constraint c: x*cos(θ - theta)^2/cos(x) + u' = sinh(θ)/(k + x)^2
+guess x = 0.4, θ = 0.7
+"""
+
 # A sampled controller follows a table, against Coulomb friction, until a latch closes.
 SAMPLED = """
 table ref = "ref.csv"
@@ -160,7 +173,9 @@ class Fmu:
         self.logger = self.LOGGER2(lambda *words: self.log.append(words[-1].decode()))
         self.callbacks = (c_void_p * 5)(ctypes.cast(self.logger, c_void_p))
         self.library.fmi2Instantiate.restype = c_void_p
-        return self.library.fmi2Instantiate(b"test", 1, self.description.get("guid").encode(), b"", self.callbacks, 0, 1)
+        return self.library.fmi2Instantiate(
+            b"test", 1, self.description.get("guid").encode(), b"", self.callbacks, 0, 1
+        )
 
     def call(self, name, *arguments):
         if self.version == 2:

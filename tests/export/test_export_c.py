@@ -5,11 +5,22 @@ import math
 import os
 import re
 import resource
-import shutil
 import unittest
 
+from exported import (
+    EXAMPLE,
+    EXAMPLES,
+    ODD_NAMES,
+    STRICT,
+    Compiled,
+    ExportTest,
+    Failure,
+    horizon,
+    odd_robot,
+    write_sampled,
+)
+
 import program
-from exported import EXAMPLE, EXAMPLES, ODD_NAMES, STRICT, Compiled, ExportTest, Failure, horizon, odd_robot, write_sampled
 
 FOUR_BAR = """
 param crank = 1, rod = 3, rocker = 2, spin = 1
@@ -159,18 +170,6 @@ class Text(ExportTest):
 
     def libm(self):
         return self.tool("cc", "-print-file-name=libm.so.6").strip()
-
-    def test_other_compilers_have_no_warning(self):
-        compilers = [words for words in (["clang"], ["arm-none-eabi-gcc", "-Os"]) if shutil.which(words[0])]
-        if len(compilers) < 2 and "PFAFF_ALL_TOOLS" in os.environ:
-            self.fail("clang and arm-none-eabi-gcc are needed")
-        if not compilers:
-            self.skipTest("neither clang nor arm-none-eabi-gcc is installed")
-        self.write("bare.pf", "state z\nrate z = 1\n")
-        for model in (write_sampled(self), self.write("odd.urdf", odd_robot()), "bare.pf"):
-            self.succeed("export", model, "--as", "c", "-o", ".", "--name", "m")
-            for compiler in compilers:
-                self.tool(*compiler, *STRICT, "-c", "m.c")
 
 
 class Folder(ExportTest):

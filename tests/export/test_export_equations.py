@@ -1,11 +1,9 @@
 """Printed equations. Their values must be those of `eval --terms`, and textbook models must look as in the books."""
 
-import os
 import re
-import shutil
 import unittest
 
-from exported import EXAMPLE, EXAMPLES, ExportTest, odd_robot, write_sampled
+from exported import EVERY_FUNCTION, EXAMPLE, ExportTest, odd_robot
 
 DOUBLE_PENDULUM = """
 param m1 = 1, m2 = 2, l1 = 3, l2 = 4, g = 9.81
@@ -14,19 +12,6 @@ let p = l1*[sin(theta1), 0, -cos(theta1)]
 gravity [0, 0, -g]
 body upper(mass = m1, center = p)
 body lower(mass = m2, center = p + l2*[sin(theta2), 0, -cos(theta2)])
-"""
-
-EVERY_FUNCTION = """
-param k = 1.7, s1 = 0.3, tiny = 1.5e-9
-input u = sin(2*t + 1)
-coord x, θ, theta
-attitude R
-kinetic (2 + tanh(x))*x'^2/2 + cosh(θ)*θ'^2/2 + theta'^2/(1 + x^2)/pi + sqrt(3 + x*θ)*x'*θ'/7
-body top(mass = 2, inertia = diag(2, 3, 4), center = R*[s1, 0, 0], rotation = R)
-potential atan(x)*asin(θ/9) + (2 + x^2)^k + log(3 + θ)*exp(-x) + tan(θ/3) + atan2(x, 2 + θ) + x/tiny*1e-9
-force x = abs(θ - 1)*sign(x') + min(x, θ)*max(x', 2) + if(x < θ and θ' > 0, k, floor(3*x)) + clamp(x, -1, 0.1)^2
-constraint c: x*cos(θ - theta)^2/cos(x) + u' = sinh(θ)/(k + x)^2
-guess x = 0.4, θ = 0.7
 """
 
 
@@ -99,16 +84,6 @@ class Equations(ExportTest):
         self.assertIn(r"\dot{\theta}_{2}^{2}", latex)
         latex = self.succeed("export", self.write("every.pf", EVERY_FUNCTION), "--as", "latex").stdout
         self.assertIn(r"$\dot{\theta}$, $\dot{\texttt{theta}}$", latex)
-
-    def test_pdflatex_takes_every_document(self):
-        if not shutil.which("pdflatex") and "PFAFF_ALL_TOOLS" not in os.environ:
-            self.skipTest("pdflatex is not installed")
-        written = [self.write("odd.urdf", odd_robot()), self.write("every.pf", EVERY_FUNCTION), write_sampled(self)]
-        for model in written + EXAMPLES:
-            with self.subTest(str(model)):
-                self.succeed("export", model, "--as", "latex", "-o", "out.tex")
-                log = self.tool("pdflatex", "-halt-on-error", "-no-shell-escape", "-draftmode", "out.tex")
-                self.assertNotIn("Missing character", log)
 
     def test_odd_names_stay_text(self):
         robot = self.write("odd.urdf", odd_robot())

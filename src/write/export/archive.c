@@ -19,6 +19,7 @@ static voidpf stream_open(voidpf opaque, const char *name, int mode)
     return opaque;
 }
 
+/* A failure sticks to the text and is kept from minizip, which would leak. */
 static uLong stream_write(voidpf opaque, voidpf handle, const void *bytes, uLong length)
 {
     (void)handle;
@@ -28,9 +29,7 @@ static uLong stream_write(voidpf opaque, voidpf handle, const void *bytes, uLong
         memcpy(stream->text->bytes + stream->position, bytes, over);
     if (length > over)
         text_append(stream->text, (const char *)bytes + over, length - over);
-    if (stream->text->failed)
-        return 0;
-    stream->position += length;
+    stream->position += stream->text->failed ? 0 : length;
     return length;
 }
 

@@ -80,7 +80,8 @@ void latex_add_symbol(Text *text, const char *name, int rate, bool verbatim)
     Text base = {0}, subscript = {0};
     bool is_split = !verbatim && split_name(name, &base, &subscript) && base.bytes;
     if (rate && is_split && strncmp(base.bytes, "\\math", strlen("\\math")) == 0) /* a dot is lost over a word */
-        text_printf(text, "\\overset{\\scriptscriptstyle%.*s}{", rate * (int)strlen("\\bullet"), "\\bullet\\bullet\\bullet");
+        text_printf(text, "\\overset{\\scriptscriptstyle%.*s}{", rate * (int)strlen("\\bullet"),
+                    "\\bullet\\bullet\\bullet");
     else
         text_add(text, dots[rate]);
     if (is_split)
@@ -155,7 +156,9 @@ void plain_add_symbol(Text *text, const char *name, int rate)
 
 int latex_width(const char *formula, size_t length)
 {
-    static const char *const unseen[] = {"mathit", "mathrm", "mathbf", "texttt", "dot", "ddot", "operatorname", "overset", "scriptscriptstyle", "bullet", "frac"};
+    static const char *const unseen[] = {
+        "mathit", "mathrm", "mathbf", "texttt", "dot", "ddot", "operatorname", "overset", "scriptscriptstyle",
+        "bullet", "frac"};
     int width = 0;
     for (const char *at = formula; at < formula + length; at++) {
         size_t word = *at == '\\' ? strspn(at + 1, LETTERS) : 0;

@@ -1,10 +1,21 @@
-"""FMUs in FMPy, an importer that shares nothing with pfaff. `make test-fmpy` runs this with FMPy's Python."""
+"""The exports in tools that share nothing with pfaff. `make test-exports` runs this with FMPy's Python."""
 
 import unittest
 from pathlib import Path
 
 import fmpy
-from exported import EXAMPLE, EXAMPLES, QUICK_FMU, STRICT, TOLERANCE, ExportTest, horizon, odd_robot, write_sampled
+from exported import (
+    EVERY_FUNCTION,
+    EXAMPLE,
+    EXAMPLES,
+    QUICK_FMU,
+    STRICT,
+    TOLERANCE,
+    ExportTest,
+    horizon,
+    odd_robot,
+    write_sampled,
+)
 from fmpy.validation import validate_fmu
 from lxml import etree
 
@@ -37,9 +48,10 @@ class Fmpy(ExportTest):
 
     def test_start_values_and_event_mode(self):
         ball = EXAMPLE["bouncing_ball"]
-        expected = self.simulate(ball, 2, "--set", "height=2", "--set", "e=0.5")
+        expected = self.simulate(ball, 1.5, "--set", "height=2", "--set", "e=0.5")
         options = {"start_values": {"height": 2, "e": 0.5}, "early_return_allowed": True, "use_event_mode": True}
         rows = self.assert_same_run(self.export(ball, 3), expected, **options)
+        self.assertEqual(len(expected["events"]), 2)
         for event in expected["events"]:
             self.assertLess(min(abs(rows["time"] - event["t"])), 1e-9)
 
@@ -48,9 +60,34 @@ class Fmpy(ExportTest):
         for version in (3, 2):
             sources = Path(fmpy.extract(self.export(robot, version, "--sources-only"), self.folder / f"v{version}"))
             self.tool("cc", *STRICT, "-c", "-I", FMPY / "c-code", sources / "sources" / "odd_fmu.c")
-            self.assertIn(f"T odd_fmi{version}DoStep", self.tool("nm", "odd_fmu.o"))
+            prefix = "odd_" if version == 3 else ""  # FMPy took the prefix out of its header for FMI 2
+            self.assertIn(f"T {prefix}fmi{version}DoStep", self.tool("nm", "odd_fmu.o"))
         schema = etree.XMLSchema(file=str(FMPY / "schema" / "fmi3" / "fmi3BuildDescription.xsd"))
         schema.assertValid(etree.parse(str(self.folder / "v3" / "sources" / "buildDescription.xml")))
+
+
+class Compilers(ExportTest):
+    def models(self):
+        return [
+            write_sampled(self),
+            self.write("odd.urdf", odd_robot()),
+            self.write("every.pf", EVERY_FUNCTION),
+            self.write("bare.pf", "state z\nrate z = 1\n"),
+        ]
+
+    def test_other_compilers_have_no_warning(self):
+        for model in self.models():
+            self.succeed("export", model, "--as", "c", "-o", ".", "--name", "m")
+            for compiler in (["clang"], ["arm-none-eabi-gcc", "-Os"]):
+                with self.subTest(model=model, compiler=compiler[0]):
+                    self.tool(*compiler, *STRICT, "-c", "m.c")
+
+    def test_pdflatex_takes_every_document(self):
+        for model in self.models() + EXAMPLES:
+            with self.subTest(str(model)):
+                self.succeed("export", model, "--as", "latex", "-o", "out.tex")
+                self.tool("pdflatex", "-halt-on-error", "-no-shell-escape", "-draftmode", "out.tex")
+                self.assertNotIn(b"Missing character", (self.folder / "out.log").read_bytes())
 
 
 if __name__ == "__main__":
