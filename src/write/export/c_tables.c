@@ -15,18 +15,14 @@ enum {
 };
 
 /* The members that are plain numbers. A member that the runtime gains is missed by the compiler just below. */
-#define SYSTEM_COUNTS(X)                                                                                               \
-    X(parameter_count)                                                                                                 \
-    X(position_count)                                                                                                  \
-    X(speed_count)                                                                                                     \
-    X(state_count) X(input_count) X(auxiliary_count) X(output_count) X(row_count) X(track_row_count)                   \
-        X(constraint_count) X(switch_count) X(event_count) X(action_count)
-#define SYSTEM_TRAITS(X)                                                                                               \
-    X(signal_passes)                                                                                                   \
-    X(has_attitude)                                                                                                    \
-    X(has_nonideal)                                                                                                    \
-    X(has_modes) X(has_watchers) X(rows_read_modes) X(modes_read_solution) X(watchers_read_solution)                   \
-        X(events_read_solution) X(outputs_read_solution)
+/* clang-format off */
+#define SYSTEM_COUNTS(X) \
+    X(parameter_count) X(position_count) X(speed_count) X(state_count) X(input_count) X(auxiliary_count) \
+    X(output_count) X(row_count) X(track_row_count) X(constraint_count) X(switch_count) X(event_count) X(action_count)
+#define SYSTEM_TRAITS(X) \
+    X(signal_passes) X(has_attitude) X(has_nonideal) X(has_modes) X(has_watchers) X(rows_read_modes) \
+    X(modes_read_solution) X(watchers_read_solution) X(events_read_solution) X(outputs_read_solution)
+/* clang-format on */
 #define SPEED_MEMBERS(X) X(position) X(axis) X(is_actuated)
 #define ROW_MEMBERS(X) X(constraint) X(level)
 #define SWITCH_MEMBERS(X) X(is_watched) X(reads_solution)
