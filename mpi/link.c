@@ -25,6 +25,8 @@ struct Link {
     char reason[MPI_MAX_ERROR_STRING];
 };
 
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows MPI_Wait, but not that MPI_Test completes a request */
+
 static bool refuse(Link *link, const char *reason)
 {
     (void)snprintf(link->reason, sizeof link->reason, "%s", reason);
@@ -150,6 +152,8 @@ static bool receive_bytes(Link *link, int *rank, const void **bytes, size_t *len
     *length = (size_t)count;
     return succeeds(link, MPI_Recv(link->inbox, count, MPI_BYTE, *rank, TAG, link->communicator, MPI_STATUS_IGNORE));
 }
+
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 static const char *explain(const Link *link)
 {

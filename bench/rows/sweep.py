@@ -13,7 +13,8 @@ RUNS = 10_000
 # Each side makes errors of 1e-9 in each of about a hundred steps.
 AGREEMENT = 1e-6
 # Shared memory alone, so that nothing leaves this machine.
-MPIRUN = "mpirun --allow-run-as-root --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo -n 2".split()
+LOCAL = ["--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
+MPIRUN = ["mpirun", "--allow-run-as-root", "-n", "2", *LOCAL]
 
 
 def bicycles() -> Iterator[Line]:
@@ -21,7 +22,7 @@ def bicycles() -> Iterator[Line]:
 
     def side(how: str) -> Timer:
         def timer() -> float:
-            command = [programs.ours("sweep"), str(RUNS), how, programs.MODELS / "bicycle.pf"]
+            command: programs.Command = [programs.ours("sweep"), str(RUNS), how, programs.MODELS / "bicycle.pf"]
             seconds, *numbers = programs.output_of([*MPIRUN, *command] if how == "mpi" else command).split()
             ends[how] = np.array(numbers, dtype=float).reshape(RUNS, -1)
             return float(seconds)

@@ -5,8 +5,11 @@
 #include "base/threads.h"
 #include "motion/ensemble/follow.h"
 #include "motion/ensemble/lead.h"
+#include "motion/ensemble/team.h"
 
 #define JOURNAL_SUFFIX ".resume"
+
+static const double SECONDS_BETWEEN_FLUSHES = 0.2;
 
 typedef struct Sweep {
     pf_sweep_options options;
@@ -17,6 +20,7 @@ typedef struct Sweep {
     Journal journal;
     Results results;
     Tally tally;
+    double next_flush;
 } Sweep;
 
 static pf_status set_up(Sweep *sweep, const pf_workspace *workspace, const pf_simulate_options *given, pf_error *error)
@@ -63,6 +67,18 @@ static pf_status close_files(Sweep *sweep, pf_status status, pf_error *error)
     return status;
 }
 
+/* The rows of a slow sweep would otherwise stay in the buffer for hours. */
+static int relay_progress(void *context, double fraction)
+{
+    Sweep *sweep = context;
+    OutputFile *file = sweep->results.recording.csv.file;
+    if (file && team_clock() >= sweep->next_flush) {
+        file_flush(file);
+        sweep->next_flush = team_clock() + SECONDS_BETWEEN_FLUSHES;
+    }
+    return sweep->options.progress ? sweep->options.progress(sweep->options.context, fraction) : 0;
+}
+
 static pf_status lead(Sweep *sweep, pf_error *error)
 {
     const pf_sweep_options *options = &sweep->options;
@@ -72,8 +88,8 @@ static pf_status lead(Sweep *sweep, pf_error *error)
                        .threads = sweep->threads,
                        .deliver = results_add,
                        .deliver_context = &sweep->results,
-                       .progress = options->progress,
-                       .progress_context = options->context};
+                       .progress = relay_progress,
+                       .progress_context = sweep};
     TRY(lead_sweep(&leading, &sweep->tally, error));
     Branch root = sweep->results.root;
     results_put_summary(&sweep->results);

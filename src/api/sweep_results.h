@@ -8,7 +8,7 @@
 #include "write/answer.h"
 
 /* The answer lists the runs while their settings and values together are no more numbers than this. */
-enum { SWEEP_LISTED_NUMBERS = 2000000 };
+enum { SWEEP_LISTED_NUMBERS = 1000000 };
 
 /* Start from {0}. */
 typedef struct Results {

@@ -180,7 +180,7 @@ static void write_through(OutputFile *file, const char *bytes, size_t length)
         file->written += (off_t)length;
 }
 
-static void flush(OutputFile *file)
+void file_flush(OutputFile *file)
 {
     write_through(file, file->buffer, file->buffered);
     file->buffered = 0;
@@ -189,7 +189,7 @@ static void flush(OutputFile *file)
 pf_status file_write(OutputFile *file, const void *bytes, size_t length, pf_error *error)
 {
     if (length > BUFFER_SIZE - file->buffered)
-        flush(file);
+        file_flush(file);
     if (length > BUFFER_SIZE) {
         write_through(file, bytes, length);
     } else if (length > 0) {
@@ -201,7 +201,7 @@ pf_status file_write(OutputFile *file, const void *bytes, size_t length, pf_erro
 
 pf_status file_commit(OutputFile *file, pf_error *error)
 {
-    flush(file);
+    file_flush(file);
     /* Waiting for the disk is slow, and needed only where a crash could cost the old file too. */
     if (!file->failure && file->replaces && fsync(file->descriptor) != 0 && errno != EINVAL)
         file->failure = errno;
@@ -218,7 +218,7 @@ pf_status file_commit(OutputFile *file, pf_error *error)
 
 const char *file_keep_partial(OutputFile *file)
 {
-    flush(file);
+    file_flush(file);
     if (!file->temporary[0] || file->written == 0)
         return NULL;
     if (file->failure && truncate(file->temporary, file->written) != 0) /* drops half a record */

@@ -22,6 +22,9 @@ pf_status file_take_partial_name(OutputFile *file, pf_error *error);
 /* Buffered. A file that is kept after a failure ends where one of these calls ended, so pass whole records. */
 pf_status file_write(OutputFile *file, const void *bytes, size_t length, pf_error *error);
 
+/* Writes what is buffered. A failure is reported by the next write, or by file_commit. */
+void file_flush(OutputFile *file);
+
 /* Gives the finished file its name. */
 pf_status file_commit(OutputFile *file, pf_error *error);
 

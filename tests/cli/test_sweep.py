@@ -5,6 +5,7 @@ import csv
 import io
 import math
 import statistics
+from itertools import pairwise
 
 from program import ROOT, ProgramTest, backends
 
@@ -208,9 +209,7 @@ class SweepTest(ProgramTest):
         )
         edges, counts = got["histogram"]["edges"], got["histogram"]["counts"]
         self.assertEqual((edges[0], edges[-1], sum(counts)), (min(x), max(x), 1000))
-        self.assertEqual(
-            counts[:-1], [sum(low <= each < high for each in x) for low, high in zip(edges, edges[1:-1], strict=False)]
-        )
+        self.assertEqual(counts[:-1], [sum(low <= each < high for each in x) for low, high in pairwise(edges[:-1])])
 
     def test_too_many_runs_to_list_are_still_summed_up(self):
         answer = self.answer("sweep", self.model, "--to", 0, "--vary", "x=0:1:300001")

@@ -32,9 +32,8 @@ FIRST_RUNS = 20000  # bytes of the journal
 
 HAS_MPI = shutil.which("mpirun") and (Path(PROGRAM).parent / "pfaff_mpi.so").exists()
 # Shared memory and loopback alone. MPI's own leaks are not ours to find.
-MPIRUN = (
-    "mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo".split()
-)
+LOCAL = ["--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", *LOCAL]
 MPI_ENVIRONMENT = {**os.environ, "LSAN_OPTIONS": "detect_leaks=0"}
 
 

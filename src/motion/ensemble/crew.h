@@ -12,7 +12,7 @@ typedef struct Crew Crew;
 int crew_useful_seats(const Ensemble *ensemble);
 
 /* Free it also after a failure. */
-pf_status crew_new(const Ensemble *ensemble, Depot *depot, int seats, Crew **crew, pf_error *error);
+pf_status crew_new(const Ensemble *ensemble, Depot *depot, int seats, Crew **made, pf_error *error);
 void crew_free(Crew *crew);
 
 /* Fills empty seats from the depot, makes one attempt at a step in each run, and hands in those that end. It fails

@@ -22,6 +22,7 @@ void team_size(Team *team, int threads, int ranks);
 /* Until the depot is closed. Runs that are then unfinished are dropped. */
 pf_status team_work(const Team *team, pf_error *error);
 
+/* In seconds, from some time in the past. */
 double team_clock(void);
 
 /* Sleeps while there is nothing to do, a little longer each time. Start *naps from 0. */
