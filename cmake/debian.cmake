@@ -6,9 +6,6 @@ set(PFAFF_MAINTAINER "The pfaff authors" CACHE STRING "The Debian package's main
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT ${PFAFF_MAINTAINER})
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY ${package_summary})
-set(CPACK_PACKAGE_DESCRIPTION "pfaff derives a mechanism's equations, compiles them, and gives its motion,
-constraint forces, control and stability. This package has the command, the
-C library with its headers, and the Python package.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
@@ -16,13 +13,16 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 
 # CMake calls the component Unspecified that holds all the rest.
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_NAME pfaff)
-set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_CONTROL_EXTRA ${templates}/prerm)
+set(CPACK_DEBIAN_UNSPECIFIED_DESCRIPTION
+"pfaff derives a mechanism's equations, compiles them, and gives its motion,
+constraint forces, control and stability. This package has the command, the
+C library with its headers, and the Python package.")
+file(WRITE ${PROJECT_BINARY_DIR}/shlibs "libpfaff ${PROJECT_VERSION_MAJOR} pfaff (>= ${PROJECT_VERSION})\n")
+set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/shlibs ${templates}/triggers ${templates}/prerm)
 set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_RECOMMENDS "python3 (>= 3.11), python3-numpy")
 # For from_sympy, an FMU's binary, and sweeps across machines.
 set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_SUGGESTS "python3-sympy, gcc | c-compiler, pfaff-mpi")

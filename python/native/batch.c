@@ -1,8 +1,9 @@
 /* Work on the caller's own arrays: batches of states, and the solve on plain matrices. */
 #include "native.h"
 
-/* Rows times speeds between looks for Ctrl-C: some milliseconds of work, and far more than waking threads costs. */
-enum { SLICE = 1 << 18 };
+/* Rows times speeds between looks for Ctrl-C: some milliseconds of work. Threads get more, since on a busy machine
+ * each slice may wait about that long for one of them. */
+enum { SLICE = 1 << 18, SLICE_FOR_THREADS = 1 << 23 };
 
 /* A view for each kind, and one for the flags of failure. */
 enum { FAILED = KINDS, VIEWS };
@@ -40,7 +41,7 @@ static pf_status run_batch(Work *work, int threads, const Py_buffer *views, size
         workspace->batch_threads = threads;
         status = pf_batch_new(workspace->library, threads, &workspace->batch, &work->error);
     }
-    size_t slice = 1 + SLICE / (size_t)(1 + workspace->counts[PF_SPEED]);
+    size_t slice = 1 + (threads == 1 ? SLICE : SLICE_FOR_THREADS) / (size_t)(1 + workspace->counts[PF_SPEED]);
     for (size_t first = 0; first < count && status == PF_OK; first += slice) {
         size_t rows = count - first < slice ? count - first : slice;
         status = get_rows(workspace, views, first, rows, &work->error);

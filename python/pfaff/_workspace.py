@@ -156,12 +156,13 @@ class Workspace(Commands):
         result: _batch.Kind = "accelerations",
         out: Array | None = None,
         errors: Literal["raise", "nan"] = "raise",
-        threads: int | None = None,
+        threads: int | None = 1,
     ) -> Array:
         """One kind of result at many states: each array has a row for each. The workspace does not change.
 
         What is left out has its present value, and a single row serves every state. Arrays of float64 in C order are
         used where they lie, and other threads run meanwhile. With errors="nan", a state with no answer gets NaN.
+        threads=None uses every processor.
         """
         given = (t, coordinates, speeds, states, parameters, inputs)
         return _batch.run(self._handle, self.names, given, result, out, errors, threads)

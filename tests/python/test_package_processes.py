@@ -68,7 +68,7 @@ class Threads(unittest.TestCase):
         now = pfaff.loads(SPRING).start()
 
         def work(x):
-            return now.forward([x], [0])[0], now.batch(np.full((20_000, 1), x))[-1, 0]
+            return now.forward([x], [0])[0], now.batch(np.full((20_000, 1), x), threads=1 + x % 2)[-1, 0]
 
         with ThreadPoolExecutor(4) as pool:
             self.assertEqual(list(pool.map(work, range(100))), [(-x, -x) for x in range(100)])

@@ -41,8 +41,9 @@ pf_status cluster_open(Cluster *cluster, pf_error *error)
     char path[PATH_MAX];
     if (!find_module(path, sizeof path))
         return FAIL(error, PF_BAD_INPUT,
-                    "this pfaff has no " LINK_MODULE ", so it cannot share a sweep among ranks; install Open MPI "
-                    "(libopenmpi-dev) and build it again");
+                    "this pfaff has no " LINK_MODULE
+                    ", so it cannot share a sweep among ranks; install the package pfaff-mpi, "
+                    "or Open MPI (libopenmpi-dev) and build it again");
     /* Open MPI's own plug-ins need its symbols to be global. It is never unloaded: MPI ends with the process. */
     void *module = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
     const LinkCalls *calls = module ? dlsym(module, LINK_SYMBOL) : NULL;
