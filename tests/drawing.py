@@ -34,7 +34,9 @@ class Panel:
         pieces = [piece for mark in chosen for piece in mark.get("d").split("M")[1:]]
         pieces = [re.sub(r"(\S+) (\S+)H(\S+)V(\S+)H.*", r"\1 \2 \3 \4", piece) for piece in pieces]  # a box's corners
         pixels = [re.split("[a-zA-Z]", piece)[0].split() for piece in pieces]
-        return [[(self.value("x", x), self.value("y", y)) for x, y in zip(p[::2], p[1::2], strict=True)] for p in pixels]
+        return [
+            [(self.value("x", x), self.value("y", y)) for x, y in zip(p[::2], p[1::2], strict=True)] for p in pixels
+        ]
 
     def points(self, **attributes):
         return [point for piece in self.pieces(**attributes) for point in piece]

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import browser
 
-COMMAND = "build/pfaff report examples/bicycle.pf --set v=4.8 --set lean_rate0=1.5 --to 6 --show lean,steer --show speed"
+COMMAND = (
+    "build/pfaff report examples/bicycle.pf --set v=4.8 --set lean_rate0=1.5 --to 6 --show lean,steer --show speed"
+)
 
 
 def main() -> None:

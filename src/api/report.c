@@ -14,6 +14,9 @@
 
 static const double DEFAULT_END = 10;
 
+/* The search for an equilibrium costs the cube of the state's size. Past this, nobody waits for it unasked. */
+enum { LARGEST_STATE_JUDGED = 300 };
+
 typedef struct Reporter {
     const char *path;
     pf_simulate_options motion_options;
@@ -75,9 +78,14 @@ static pf_status analyse(Reporter *reporter, pf_error *error)
         status = pf_stability(workspace, &options, &report->chart.answer, &why);
         TRY(note_outcome(reporter, &report->chart, status, true, &why, error));
     }
+    bool was_asked_for = options.period != 0 || options.push;
+    if (!was_asked_for && workspace->engine.state_size > LARGEST_STATE_JUDGED) {
+        report->stability.reason = "for a model of this size that may take minutes; pfaff stability does it";
+        return PF_OK;
+    }
     options.vary[0] = options.vary[1] = (pf_varied){0};
     status = pf_stability(workspace, &options, &report->stability.answer, &why);
-    return note_outcome(reporter, &report->stability, status, options.period != 0 || options.push, &why, error);
+    return note_outcome(reporter, &report->stability, status, was_asked_for, &why, error);
 }
 
 static pf_status see(void *context, pf_workspace *workspace, bool is_inside_step, pf_error *error)

@@ -6,7 +6,9 @@ import drawing
 from drawing import BLACK, BLUE, RED
 from program import ROOT, ProgramTest
 
-SPRING = "param k = 1, c = 0, x0 = 1\ncoord x\nkinetic x'^2/2\npotential k*x^2/2\nforce x = -c*x'\ninit x = x0, x' = 0\n"
+SPRING = (
+    "param k = 1, c = 0, x0 = 1\ncoord x\nkinetic x'^2/2\npotential k*x^2/2\nforce x = -c*x'\ninit x = x0, x' = 0\n"
+)
 THROW = "coord x, y\nkinetic (x'^2 + y'^2)/2\npotential y\ninit x = 0, y = 0, x' = 1, y' = 2\noutput p = [x, y]\n"
 READING = 1e-3  # marks are placed to a hundredth of a pixel, and the ranges here are a few units
 
@@ -40,7 +42,9 @@ class Motion(PlotTest):
     def test_a_throw_is_a_parabola_in_its_true_shape(self):
         (panel,) = self.plot("simulate", THROW, "--to", 4, "--show", "y:x")
         self.assert_on_curve(panel.points(stroke=BLUE), lambda x: 2 * x - x * x / 2)
-        self.assert_close(panel.value("x", 100) - panel.value("x", 0), panel.value("y", 0) - panel.value("y", 100), READING)
+        self.assert_close(
+            panel.value("x", 100) - panel.value("x", 0), panel.value("y", 0) - panel.value("y", 100), READING
+        )
 
     def test_both_sides_of_a_bounce_are_kept_whatever_the_rows(self):
         """Dropped from 2 under a gravity of 1, it lands at t = 2 with a speed of 2."""
@@ -102,7 +106,9 @@ class Stability(PlotTest):
         """Re s = -c/2 while |c| < 2."""
         real, imaginary = self.plot("stability", SPRING, "--vary", "c=-1:1.5")
         self.assert_on_curve(real.points(stroke=BLACK, **{"stroke-width": "1.5"}), lambda c: -c / 2, 20)
-        self.assert_on_curve(imaginary.points(stroke=BLACK, **{"stroke-width": "1.5"}), lambda c: (1 - c * c / 4) ** 0.5, 20)
+        self.assert_on_curve(
+            imaginary.points(stroke=BLACK, **{"stroke-width": "1.5"}), lambda c: (1 - c * c / 4) ** 0.5, 20
+        )
         self.assert_close([x for x, _ in real.points(fill=RED)], [-1, 0], READING)
         self.assert_close([x for x, _ in real.points(fill=BLUE)], [0, 1.5], READING)
 

@@ -81,7 +81,9 @@ class Findings(ReportTest):
 
     def test_a_run_that_fails_leaves_a_page_that_says_so(self):
         """x = 1/(1 - t)"""
-        model = self.write("m.pf", "coord x\nbody b(mass = 1, center = [x, 0, 0])\nforce x = 2*x^3\ninit x = 1, x' = 1\n")
+        model = self.write(
+            "m.pf", "coord x\nbody b(mass = 1, center = [x, 0, 0])\nforce x = 2*x^3\ninit x = 1, x' = 1\n"
+        )
         self.refuse(1, "'r.html' shows the motion up to there", "report", model, "--to", 50, "-o", "r.html")
         page = Page(self.folder / "r.html")
         self.assertIn("The run failed", page.findings["motion"])
@@ -166,7 +168,8 @@ class Forces(ReportTest):
 
     def test_a_constraint_between_angles_has_no_arrow(self):
         model = (
-            "coord a, b\ngravity [0, -1, 0]\nbody p(mass = 1, inertia = 1, center = rotz(a)*[1, 0, 0], rotation = rotz(a))\n"
+            "coord a, b\ngravity [0, -1, 0]\n"
+            "body p(mass = 1, inertia = 1, center = rotz(a)*[1, 0, 0], rotation = rotz(a))\n"
             "body q(mass = 1, inertia = 1, center = center(p) + rotz(b)*[1, 0, 0], rotation = rotz(b))\n"
             "constraint belt: b = 2*a + 1\n"
         )
@@ -176,7 +179,8 @@ class Forces(ReportTest):
 class Shapes(ReportTest):
     def test_a_body_without_a_shape_is_the_ellipsoid_that_has_its_inertia(self):
         """Semi-axes 3, 2 and 1, with a mass of 5, give the moments 5, 10 and 13."""
-        model = "attitude R\nbody b(mass = 5, inertia = rotz(0.5)*diag(5, 10, 13)*rotz(-0.5), center = [0, 0, 0], rotation = R)\n"
+        inertia = "rotz(0.5)*diag(5, 10, 13)*rotz(-0.5)"
+        model = f"attitude R\nbody b(mass = 5, inertia = {inertia}, center = [0, 0, 0], rotation = R)\n"
         (shape,) = self.report(model, "--to", 0).data("scene")["shapes"]
         self.assert_close(shape["size"], [3, 2, 1])
         self.assert_close([abs(shape["turn"][0]), shape["turn"][3] / shape["turn"][0]], [math.cos(0.5), math.tan(0.5)])

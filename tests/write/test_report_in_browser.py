@@ -1,9 +1,10 @@
 """Drives reports in Chromium. The ball is thrown along x = t, z = 1 + 2 t - t^2/2."""
 
-import browser
-from program import ProgramTest
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
+
+import browser
+from program import ProgramTest
 
 NAME = '</script><script>alert(1)</script><!--<img src="x">'
 THROW = f"""# </pre></script>
