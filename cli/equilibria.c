@@ -19,10 +19,8 @@ static pf_status find(Session *session, Range *range)
         return USAGE_ERROR(session->error, "a branch is traced along one quantity; give --trace once");
     if (!trace && (options.csv_path || argument(&session->arguments, "--plot")))
         return USAGE_ERROR(session->error, "-o and --plot are for a branch; add --trace P=A:B");
-    if (!trace) {
-        TRY(pf_start(session->workspace, session->error));
+    if (!trace)
         return pf_equilibria(session->workspace, &options, &session->answer, session->error);
-    }
     TRY(read_range(session, "--trace", trace, range));
     Progress progress = progress_begin(session);
     options.trace = range->varied;

@@ -8,7 +8,6 @@ static pf_status run(Session *session)
 {
     if (argument_at(&session->arguments, "--states", 1))
         return USAGE_ERROR(session->error, "give --states once, with commas between the names");
-    TRY(pf_start(session->workspace, session->error));
     return pf_linearize(session->workspace, argument(&session->arguments, "--states"), &session->answer,
                         session->error);
 }

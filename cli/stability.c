@@ -55,10 +55,8 @@ static pf_status judge(Session *session, Range ranges[2])
 {
     pf_stability_options options = pf_stability_defaults();
     TRY(read_stability_options(session, ranges, &options));
-    if (!options.vary[0].name) {
-        TRY(pf_start(session->workspace, session->error));
+    if (!options.vary[0].name)
         return pf_stability(session->workspace, &options, &session->answer, session->error);
-    }
     Progress progress = progress_begin(session);
     options.progress = progress_report;
     options.context = &progress;

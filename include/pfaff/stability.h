@@ -45,14 +45,14 @@ static inline pf_stability_options pf_stability_defaults(void)
     return options;
 }
 
-/* These two start from the workspace's present state, so call pf_start first, and they leave it at the point found.
- * When something is varied or traced they work on a copy instead, and need no pf_start. `options` may be NULL. */
+/* These two start from the workspace's present state, or from `init` if it was never started or prepared, and leave
+ * it at the point found. When something is varied or traced they work on a copy instead. `options` may be NULL. */
 PF_API pf_status pf_equilibria(pf_workspace *workspace, const pf_equilibria_options *options, pf_answer **answer,
                                pf_error *error);
 PF_API pf_status pf_stability(pf_workspace *workspace, const pf_stability_options *options, pf_answer **answer,
                               pf_error *error);
 
-/* A, B, C and D at the present state. `states` names the independent variables, with commas between; NULL chooses. */
+/* A, B, C and D at that same start. `states` names the independent variables, with commas between; NULL chooses. */
 PF_API pf_status pf_linearize(pf_workspace *workspace, const char *states, pf_answer **answer, pf_error *error);
 
 #endif

@@ -45,7 +45,7 @@ static pf_status write_point(void *context, const BranchPoint *point, pf_error *
     double *values = writer->values, growth = isfinite(point->judgement.growth) ? point->judgement.growth : 0;
     int count = 1;
     values[0] = point->at;
-    TRY(workspace_prepare(workspace, error));
+    TRY(workspace_prepare_briefly(workspace, error));
     for (int k = 0; k < COLUMN_KIND_COUNT; k++) {
         TRY(get_finite(workspace, COLUMN_KINDS[k], values + count, error));
         count += pf_count(workspace->model, COLUMN_KINDS[k]);

@@ -26,7 +26,7 @@ void put_state_found(Branch root, Reduced *reduced)
     pf_workspace *workspace = reduced->workspace;
     engine_note_change(&workspace->engine);
     workspace->engine.is_projected = true;
-    if (!answer_is_sound(root) || !answer_require(root, workspace_prepare(workspace, root.answer->error)))
+    if (!answer_is_sound(root) || !answer_require(root, workspace_prepare_briefly(workspace, root.answer->error)))
         return;
     put_values(root, "values", workspace);
     put_kind(root, "multipliers", workspace, PF_MULTIPLIER);

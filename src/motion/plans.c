@@ -198,7 +198,7 @@ pf_status plans_recover(pf_workspace *workspace, pf_error *error)
     return plans_need_general(workspace, error);
 }
 
-pf_status workspace_prepare(pf_workspace *workspace, pf_error *error)
+pf_status workspace_prepare_briefly(pf_workspace *workspace, pf_error *error)
 {
     Engine *engine = &workspace->engine;
     if (workspace->is_broken)
@@ -209,8 +209,13 @@ pf_status workspace_prepare(pf_workspace *workspace, pf_error *error)
             TRY(plans_need_general(workspace, error));
         workspace->is_prepared = true;
     }
-    Fault fault = engine_need_rates(engine);
-    if (fault == FAULT_NEEDS_GENERAL)
-        return plans_recover(workspace, error);
-    return fault || engine->plan ? PF_OK : plans_add(workspace, error);
+    return engine_need_rates(engine) == FAULT_NEEDS_GENERAL ? plans_recover(workspace, error) : PF_OK;
+}
+
+pf_status workspace_prepare(pf_workspace *workspace, pf_error *error)
+{
+    Engine *engine = &workspace->engine;
+    TRY(workspace_prepare_briefly(workspace, error));
+    bool has_answer = engine->knows & KNOWS_RATES;
+    return !has_answer || engine->plan ? PF_OK : plans_add(workspace, error);
 }

@@ -8,6 +8,9 @@
  * no answer is no failure here. */
 pf_status workspace_prepare(pf_workspace *workspace, pf_error *error);
 
+/* The same for a few evaluations: it makes no plan where the general solve is at hand. */
+pf_status workspace_prepare_briefly(pf_workspace *workspace, pf_error *error);
+
 /* Adds a plan for the present state and makes it the engine's, unless its own checks fail there. */
 pf_status plans_add(pf_workspace *workspace, pf_error *error);
 

@@ -144,21 +144,34 @@ static void write_rows(Jacobian *jacobian, const Unrolled *solve, Expr *rows)
                         jacobian->first_friction_row - jacobian->first_output_row);
 }
 
+static void number_columns(Jacobian *jacobian)
+{
+    const int *offset = jacobian->layout.offset;
+    int column = 0;
+    for (int i = 0; i < jacobian->layout.total; i++)
+        jacobian->column_of[i] = -1;
+    for (int i = offset[VAR_POSITION]; column < jacobian->size; i++)
+        jacobian->column_of[i] = column++;
+    for (int i = offset[VAR_INPUT]; column < jacobian->first_friction_column; i += INPUT_ORDERS)
+        jacobian->column_of[i] = column++;
+    for (int i = offset[VAR_NONIDEAL]; column < jacobian->value_column; i++)
+        jacobian->column_of[i] = column++;
+}
+
 /* Column j moves at auxiliary variable j. */
 static void write_slopes(const Jacobian *jacobian, const Expr *rows, int count, Arena *scratch, Expr *slopes)
 {
     static const VariableKind kinds[] = {VAR_POSITION, VAR_SPEED, VAR_STATE, VAR_INPUT, VAR_NONIDEAL};
     Graph *graph = &jacobian->workspace->graph;
     Expr *part = NEW(scratch, Expr, count);
-    int column = 0;
     for (size_t k = 0; k < sizeof kinds / sizeof *kinds; k++) {
-        int variables = jacobian->layout.count[kinds[k]], stride = kinds[k] == VAR_INPUT ? INPUT_ORDERS : 1;
-        int end = kinds[k] == VAR_NONIDEAL ? jacobian->value_column : jacobian->first_friction_column;
+        int variables = jacobian->layout.count[kinds[k]];
+        const int *columns = jacobian->column_of + jacobian->layout.offset[kinds[k]];
         Expr *direction = NEW(scratch, Expr, variables);
-        if (scratch->failed || column == end)
+        if (scratch->failed || variables == 0 || columns[0] < 0)
             continue;
-        for (int i = 0; i < variables; i += stride)
-            direction[i] = expr_variable(graph, VAR_AUXILIARY, column++);
+        for (int i = 0; i < variables; i++)
+            direction[i] = columns[i] < 0 ? EXPR_ZERO : expr_variable(graph, VAR_AUXILIARY, columns[i]);
         expr_directional(graph, rows, count, kinds[k], direction, part);
         for (int i = 0; i < count; i++)
             slopes[i] = expr_add(graph, slopes[i], part[i]);
@@ -223,24 +236,53 @@ static const double *run(Jacobian *jacobian, SlopeKernel *kernel, int count, boo
     return jacobian->results + (2 * count + size_offset) * KERNEL_LANES;
 }
 
+/* Fills the first `count` rows, and with `checks` gives the condition and the mismatch too. */
+static pf_status evaluate(Jacobian *jacobian, const Expr *rows, int count, bool with_sizes, SlopeKernel *kernel,
+                          double *checks, pf_error *error)
+{
+    pf_workspace *workspace = jacobian->workspace;
+    int check_count = checks ? CHECKS : 0;
+    if (jacobian->compiles) {
+        if (!kernel->kernel)
+            TRY(compile(jacobian, rows, count, check_count, with_sizes, kernel, error));
+        const double *results = run(jacobian, kernel, count, with_sizes);
+        for (int k = 0; k < check_count; k++)
+            checks[k] = results[k * KERNEL_LANES];
+        return PF_OK;
+    }
+    SlopeWalkSpec spec = {
+        &workspace->graph,      &workspace->layout,      rows, count, check_count, jacobian->column_of,
+        jacobian->value_column, jacobian->least_position};
+    if (!kernel->walk)
+        TRY(slope_walk_new(&spec, &kernel->walk, error));
+    slope_walk_run(kernel->walk, workspace->engine.variables, &jacobian->matrix, checks);
+    return PF_OK;
+}
+
 /* The condition of a solve at this state, or infinity where the rows that it dropped do not hold. */
 static pf_status run_solve(Jacobian *jacobian, int index, JacobianPart part, double *condition, pf_error *error)
 {
     SlopeSolve *solve = &jacobian->solves[index];
     bool with_sizes = part == JACOBIAN_ALL;
-    SlopeKernel *kernel = with_sizes ? &solve->sized : &solve->plain;
-    if (!kernel->kernel)
-        TRY(compile(jacobian, solve->rows, jacobian->matrix.rows, CHECKS, with_sizes, kernel, error));
-    const double *checks = run(jacobian, kernel, jacobian->matrix.rows, with_sizes);
-    *condition = !with_sizes || checks[KERNEL_LANES] <= PLAN_WORST_MISMATCH ? checks[0] : INFINITY;
+    SlopeKernel *kernel = with_sizes || !jacobian->compiles ? &solve->sized : &solve->plain;
+    double checks[CHECKS] = {0};
+    TRY(evaluate(jacobian, solve->rows, jacobian->matrix.rows, with_sizes, kernel, checks, error));
+    *condition = !with_sizes || checks[1] <= PLAN_WORST_MISMATCH ? checks[0] : INFINITY;
     jacobian->current = index;
     return PF_OK;
 }
 
+static void free_kernel(SlopeKernel *kernel)
+{
+    kernel_free(kernel->kernel);
+    slope_walk_free(kernel->walk);
+    *kernel = (SlopeKernel){0};
+}
+
 static void free_solve(SlopeSolve *solve)
 {
-    kernel_free(solve->sized.kernel);
-    kernel_free(solve->plain.kernel);
+    free_kernel(&solve->sized);
+    free_kernel(&solve->plain);
     *solve = (SlopeSolve){.rows = solve->rows};
 }
 
@@ -292,7 +334,7 @@ static pf_status add_solve(Jacobian *jacobian, pf_error *error)
 static pf_status explain_no_solve(Jacobian *jacobian, pf_error *error)
 {
     pf_workspace *workspace = jacobian->workspace;
-    Fault fault = workspace->is_prepared ? engine_need_rates(&workspace->engine) : FAULT_NONE;
+    Fault fault = engine_need_rates(&workspace->engine);
     if (fault && fault != FAULT_NEEDS_GENERAL)
         return explain_fault(workspace, error);
     return FAIL(error, PF_NO_ANSWER,
@@ -395,9 +437,7 @@ pf_status jacobian_evaluate(Jacobian *jacobian, JacobianPart part, pf_error *err
         return eliminate_friction(jacobian, error);
     }
     int count = jacobian->first_rate_row;
-    if (!jacobian->constraint_kernel.kernel)
-        TRY(compile(jacobian, jacobian->solves[0].rows, count, 0, false, &jacobian->constraint_kernel, error));
-    run(jacobian, &jacobian->constraint_kernel, count, false);
+    TRY(evaluate(jacobian, jacobian->solves[0].rows, count, false, &jacobian->constraint_kernel, NULL, error));
     return require_finite(jacobian, count, error);
 }
 
@@ -431,7 +471,9 @@ pf_status jacobian_begin(Jacobian *jacobian, pf_workspace *workspace, Arena *are
     layout->total += layout->count[VAR_AUXILIARY] = jacobian->value_column;
     jacobian->variables = NEW(arena, double, KERNEL_LANES * layout->total);
     jacobian->results = NEW(arena, double, KERNEL_LANES *(4 * jacobian->matrix.rows + CHECKS + 1));
+    jacobian->column_of = NEW(arena, int, layout->total);
     TRY(arena_status(arena, error));
+    number_columns(jacobian);
     return jacobian_evaluate(jacobian, JACOBIAN_ALL, error);
 }
 
@@ -446,8 +488,7 @@ void jacobian_end(Jacobian *jacobian)
 {
     while (jacobian->solve_count > 0)
         free_solve(&jacobian->solves[--jacobian->solve_count]);
-    kernel_free(jacobian->constraint_kernel.kernel);
-    jacobian->constraint_kernel.kernel = NULL;
+    free_kernel(&jacobian->constraint_kernel);
 }
 
 static bool is_at_threshold(Evaluator *evaluator, int number)

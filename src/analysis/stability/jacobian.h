@@ -5,15 +5,16 @@
 #ifndef ANALYSIS_STABILITY_JACOBIAN_H
 #define ANALYSIS_STABILITY_JACOBIAN_H
 
-#include "analysis/stability/sized.h"
+#include "analysis/stability/slope_walk.h"
 #include "motion/workspace.h"
 
 enum { JACOBIAN_MAX_STATE = 1200, JACOBIAN_MOST_SOLVES = 24 };
 
-/* Some of the rows, compiled with their derivatives along KERNEL_LANES directions. */
+/* Some of the rows with their derivatives: compiled for KERNEL_LANES directions at once, or as a walk of the graph. */
 typedef struct SlopeKernel {
     Kernel *kernel;
     KernelCall call;
+    SlopeWalk *walk;
 } SlopeKernel;
 
 /* All rows, for one choice of the solve's pivots. */
@@ -39,11 +40,13 @@ typedef struct Jacobian {
     bool *is_read;  /* by place: some row depends on it */
     bool reads_time;
 
+    bool compiles; /* false at first: compiling pays only after some hundreds of evaluations */
     ExprList constraints;
     SlopeKernel constraint_kernel;
     SlopeSolve solves[JACOBIAN_MOST_SOLVES];
     int solve_count, current;
     Layout layout;
+    int *column_of; /* by variable */
     double *variables, *results, *least_position;
 } Jacobian;
 

@@ -60,6 +60,7 @@ pf_status periodic_init(Periodic *periodic, Settler *settler, double period, pf_
     TRY(arena_status(arena, error));
     dop853_carve(&periodic->stepper, count, 0, &carver);
 
+    reduced->jacobian.compiles = true;
     Uses moving = USES(VAR_POSITION) | USES(VAR_SPEED) | USES(VAR_STATE) | USES_SOLUTION;
     for (int i = 0; i < workspace->system.switch_count; i++)
         periodic->by_differences |= workspace->system.switches[i].is_watched &&

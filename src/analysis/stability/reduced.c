@@ -1,6 +1,7 @@
 #include "analysis/stability/reduced.h"
 
 #include "motion/explain.h"
+#include "motion/plans.h"
 #include "motion/settings.h"
 #include "runtime/project.h"
 
@@ -57,15 +58,19 @@ pf_status reduced_begin(Reduced *reduced, pf_workspace *workspace, bool with_out
 {
     const Mechanism *mechanism = &workspace->model->mechanism;
     int size = workspace->engine.state_size;
-    *reduced = (Reduced){.workspace = workspace,
-                         .size = size,
-                         .first_speed = mechanism->position_count,
-                         .first_state = mechanism->position_count + mechanism->speed_count,
-                         .state = workspace->engine.state};
-    if (!workspace->is_prepared)
-        return FAIL(error, PF_BAD_INPUT, "call pf_start or pf_prepare first");
+    *reduced = (Reduced){
+        .workspace = workspace,
+        .size = size,
+        .first_speed = mechanism->position_count,
+        .first_state = mechanism->position_count + mechanism->speed_count,
+    };
+    if (!workspace->is_prepared) {
+        TRY(workspace_find_start(workspace, error));
+        TRY(workspace_prepare_briefly(workspace, error));
+    }
     if (!workspace->engine.is_projected)
         TRY(explain(workspace, engine_impact(&workspace->engine), error));
+    reduced->state = workspace->engine.state;
     Arena *arena = &reduced->arena;
     TRY(jacobian_begin(&reduced->jacobian, workspace, arena, with_outputs, error));
     reduced->is_ignorable = NEW(arena, bool, size);

@@ -51,7 +51,8 @@ typedef struct Reduced {
     double *square, *step, *change, *origin; /* scratch */
 } Reduced;
 
-/* Takes `ignorable` on trust: see ignorable.h. Call reduced_end after a failure too. */
+/* Starts a workspace that never was. Takes `ignorable` on trust: see ignorable.h. Call reduced_end after a failure too.
+ */
 pf_status reduced_begin(Reduced *reduced, pf_workspace *workspace, bool with_outputs, pf_error *error);
 void reduced_end(Reduced *reduced);
 

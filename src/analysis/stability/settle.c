@@ -11,8 +11,12 @@ enum { MOST_STEPS = 400, MOST_HALVINGS = 8, MOST_IDLE_STEPS = 14, MOST_SLIDES = 
 static const double AT_REST = 1e-14, SETTLED = 1e-12;
 
 /* J is singular along the manifold and nearly so beside it, where a plain step would run along it. So steps are damped
- * by a multiple of the residual, which falls while damping is what holds the residual up. */
+ * by a multiple of the residual, which falls while damping is what holds the residual up, and rises when a step has to
+ * be shortened. */
 static const double FIRST_DAMPING = 1e-2, LEAST_DAMPING = 1e-26, DAMPING_FALL = 1e-2;
+
+/* The state's own rounding leaves as much behind as a step of this share of it does. */
+static const double ROUNDING_STEP = 1e-3;
 
 static const double LONGEST_TURN = 0.4; /* of an angle in one step, lest it pass the nearest equilibrium */
 static const double IDLE_GAIN = 0.99;   /* a step that leaves this much of the residual gains nothing */
@@ -243,6 +247,19 @@ void settler_write_planes(Settler *settler)
     }
 }
 
+/* A row that is down to its rounding must not stand in the way of a smaller residual elsewhere. */
+static void soften_noisy_rows(Settler *settler, double residual)
+{
+    const Reduced *reduced = &settler->reduced;
+    int n = unknown_count(settler);
+    for (int i = 0; i < reduced->free_count; i++) {
+        double size = reduced_rate(reduced, reduced->free[i])[reduced->jacobian.value_column].size;
+        double noise = SIZED_ROUNDING * size, allowed = residual * settler->row_peaks[reduced->free[i]];
+        if (settler->target[i] == 0 && noise > allowed)
+            array_scale(settler->system + i * n, allowed / noise, n);
+    }
+}
+
 /* Minimises |r + J dz|^2 + damping |d point - wish|^2, and gives what the first term is expected to become. */
 static double find_step(Settler *settler, int equations, double damping, const double *wish)
 {
@@ -325,7 +342,8 @@ pf_status settle(Settler *settler, bool *found, pf_error *error)
     *found = is_at_rest(settler, AT_REST, 0);
     if (*found)
         return PF_OK;
-    double damping = FIRST_DAMPING, longest = 0, reach = 0;
+    double damping = FIRST_DAMPING, longest = ROUNDING_STEP * reduced_distance(reduced, reduced->state, NULL),
+           reach = 0;
     for (int i = 0; i < reduced->size; i++)
         reach = larger_of(reach, reduced->reach[i]);
     array_clear(settler->row_peaks, reduced->size);
@@ -335,15 +353,19 @@ pf_status settle(Settler *settler, bool *found, pf_error *error)
         double before = residual_length(settler, reduced->free_count), after = before;
         if (before == 0)
             break;
+        soften_noisy_rows(settler, before);
         int equations = reduced->free_count + settler->plane_count;
         bool is_held_up = find_step(settler, equations, damping * smaller_of(before / reach, 1), NULL) > before / 2;
-        double length = spread_step(settler);
+        double whole = spread_step(settler), length = whole;
         bool is_close = is_at_rest(settler, SETTLED, longest);
         TRY(search_line(settler, is_close ? 0 : MOST_HALVINGS, &after, &length, error));
         longest = larger_of(longest, length);
         if (length <= DBL_EPSILON * longest && (is_close || !is_held_up || damping <= LEAST_DAMPING))
             break;
-        damping = is_held_up ? larger_of(damping * DAMPING_FALL, LEAST_DAMPING) : damping;
+        if (length > 0 && length < whole)
+            damping *= (whole / length) * (whole / length);
+        else if (is_held_up)
+            damping = larger_of(damping * DAMPING_FALL, LEAST_DAMPING);
         idle = after > IDLE_GAIN * before ? idle + 1 : 0;
     }
     *found = is_at_rest(settler, SETTLED, longest);

@@ -105,8 +105,9 @@ static pf_status make_tools(Surveyor *surveyor, const double at[2], pf_error *er
     settler_end(&surveyor->settler);
     surveyor->settler = (Settler){0};
     TRY(find_start(surveyor, at, error));
-    TRY(workspace_prepare(surveyor->workspace, error));
+    TRY(workspace_prepare_briefly(surveyor->workspace, error));
     TRY(settler_begin(&surveyor->settler, surveyor->workspace, error));
+    surveyor->settler.reduced.jacobian.compiles = true;
     if (surveyor->survey->period > 0)
         TRY(periodic_init(&surveyor->periodic, &surveyor->settler, surveyor->survey->period, error));
     return PF_OK;
