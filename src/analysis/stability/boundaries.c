@@ -7,6 +7,9 @@ enum { MOST_ROUNDS = 200, DEEPEST_SPLIT = 12, WINDOW_ROUNDS = 36 };
 /* Shares of the span: how exactly a boundary is placed, and the width below which a critical range is one point. */
 static const double RESOLUTION = 1e-14, POINT_WIDTH = 1e-5;
 
+/* Within this share of a fold, rounding decides which of its two branches is found. */
+static const double FOLD_WIDTH = 1e-10;
+
 /* A change of the state by this share of its size, within the resolution, is a jump. */
 static const double JUMP = 1e-3;
 
@@ -48,8 +51,8 @@ static pf_status append(SurveyLine *line, Boundary boundary, pf_error *error)
 {
     BoundaryList *list = &line->boundaries;
     const Boundary *last = list->count ? &list->items[list->count - 1] : NULL;
-    if (last && last->after == VERDICT_CRITICAL && boundary.before == VERDICT_CRITICAL &&
-        fabs(boundary.at - last->at) <= POINT_WIDTH * line->span) {
+    double width = boundary.before == VERDICT_CRITICAL ? POINT_WIDTH : FOLD_WIDTH;
+    if (last && last->after == boundary.before && fabs(boundary.at - last->at) <= width * line->span) {
         Boundary joined = last->before > boundary.after ? *last : boundary;
         joined.at = (last->at + boundary.at) / 2;
         joined.before = last->before;

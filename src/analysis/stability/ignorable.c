@@ -2,7 +2,14 @@
 
 #include "base/number.h"
 
-enum { GENERIC_STATES = 3, GENERIC_SLICES = 2, MOST_SUBSETS = 2000, MOST_TURNING_SUGGESTIONS = 8, NAME_ROOM = 256 };
+enum {
+    GENERIC_STATES = 2,
+    GENERIC_SLICES = 2,
+    SPARE_SAMPLES = 6,
+    MOST_SUBSETS = 2000,
+    MOST_TURNING_SUGGESTIONS = 8,
+    NAME_ROOM = 256
+};
 
 static const double NEARBY = 0.4; /* of `reach` */
 
@@ -142,7 +149,8 @@ static pf_status find_invariant_speeds(Trial *trial, bool *found, pf_error *erro
         reduced->readiness[trial->speeds[j]] =
             moves_with_a_shift(reduced, trial->speeds[j]) ? FOLLOWS_FIRST : FOLLOWS_IF_BEST;
     for (int k = 1; *found && k < GENERIC_STATES; k++) {
-        TRY(go_near(trial, trial->home, true, error));
+        reduced_partition(reduced);
+        TRY(reduced_wander(reduced, &trial->draws, NEARBY, true, error));
         *found = rates_are_invariant(reduced);
     }
     for (int j = 0; j < trial->speed_count; j++)
@@ -219,13 +227,43 @@ static void keep_turning(Trial *trial, const Fit *fit, int shift)
     }
 }
 
+static bool is_turn(const Reduced *reduced, int place)
+{
+    return reduced->jacobian.is_angle[reduced->workspace->system.speeds[place - reduced->first_speed].position];
+}
+
+/* A free body has many symmetries, and each gives other steady motions. The usual one, of axes fixed in the body,
+ * turns velocities among themselves and rates of turn among themselves, so that is tried first. */
+static pf_status solve_fit(Trial *trial, const Fit *fit, pf_error *error)
+{
+    size_t area = (size_t)fit->rows * (size_t)fit->unknowns;
+    double *unmixed = arena_copy(&trial->arena, fit->matrix, area, sizeof *unmixed);
+    DenseWork work;
+    TRY(dense_work_init(&work, &trial->arena, fit->rows, fit->unknowns, error));
+    for (int u = 0, n = trial->speed_count; u < fit->unknowns; u++) {
+        bool mixes = is_turn(trial->reduced, trial->speeds[u / n]) != is_turn(trial->reduced, trial->speeds[u % n]);
+        for (size_t at = (size_t)u; mixes && at < area; at += (size_t)fit->unknowns)
+            unmixed[at] = 0;
+    }
+    for (int attempt = 0; attempt == 0 || (attempt == 1 && trial->blamed_place >= 0); attempt++) {
+        DenseStatus status = dense_least_norm(&work, fit->rows, fit->unknowns, attempt ? fit->matrix : unmixed,
+                                              fit->shifts, fit->targets, FIT_CUTOFF, fit->solution, NULL);
+        if (status != DENSE_OK)
+            return FAIL(error, PF_NO_ANSWER, "cannot test the ignorable coordinates: %s", dense_status_text(status));
+        trial->blamed_place = -1;
+        for (int k = 0; k < fit->shifts; k++)
+            keep_turning(trial, fit, k);
+    }
+    return PF_OK;
+}
+
 /* At the ignorable positions of `slice`. Blames a coordinate if no G serves. */
 static pf_status fit_turning(Trial *trial, const double *slice, pf_error *error)
 {
     Reduced *reduced = trial->reduced;
     const Jacobian *jacobian = &reduced->jacobian;
     Arena *arena = &trial->arena;
-    int n = trial->speed_count, samples = n + 2 * GENERIC_STATES;
+    int n = trial->speed_count, samples = n + SPARE_SAMPLES;
     size_t rows = (size_t)samples * (size_t)jacobian->first_output_row;
     Fit fit = {0,
                n * n,
@@ -245,15 +283,7 @@ static pf_status fit_turning(Trial *trial, const double *slice, pf_error *error)
             if (row < jacobian->first_rate_row || !reduced->is_left_out[row - jacobian->first_rate_row])
                 add_fit_row(trial, &fit, row);
     }
-    DenseWork work;
-    TRY(dense_work_init(&work, arena, fit.rows, fit.unknowns, error));
-    DenseStatus status = dense_least_norm(&work, fit.rows, fit.unknowns, fit.matrix, fit.shifts, fit.targets,
-                                          FIT_CUTOFF, fit.solution, NULL);
-    if (status != DENSE_OK)
-        return FAIL(error, PF_NO_ANSWER, "cannot test the ignorable coordinates: %s", dense_status_text(status));
-    for (int k = 0; k < fit.shifts; k++)
-        keep_turning(trial, &fit, k);
-    return PF_OK;
+    return solve_fit(trial, &fit, error);
 }
 
 static pf_status find_turning(Trial *trial, int other_slices, pf_error *error)

@@ -5,7 +5,7 @@
 
 #include <float.h>
 
-enum { MOST_STEPS = 400, MOST_HALVINGS = 8, MOST_IDLE_STEPS = 14, MOST_SLIDES = 30, NAME_ROOM = 256 };
+enum { MOST_STEPS = 400, MOST_RETREATS = 8, MOST_IDLE_STEPS = 14, MOST_SLIDES = 30, NAME_ROOM = 256 };
 
 /* Shares of a rate's terms: a start this near to rest is left as it is, and the end of a search must come this near. */
 static const double AT_REST = 1e-14, SETTLED = 1e-12;
@@ -31,6 +31,18 @@ static const double SURVIVING_SHARE = 0.25;
 /* Rows that cancel to this share count as dependent, in a tangent: the setting's column is no more exact. */
 static const double TANGENT_SLACK = 1e-7;
 
+/* Steps are steady when their ratio and direction change by less than the first. A double root has the ratio 1/2. */
+static const double STEADY = 0.01, LEAST_RATIO = 0.4;
+
+/* A step that leaves only this much of the residual shows a simple root after all. */
+static const double QUICK_GAIN = 0.05;
+
+typedef struct Pace {
+    double length, ratio; /* of the last step, and to the one before */
+    double least_wobble;  /* of that ratio */
+    double limit_error;
+} Pace;
+
 pf_status settler_begin(Settler *settler, pf_workspace *workspace, pf_error *error)
 {
     *settler = (Settler){.setting = -1, .setting_unit = 1};
@@ -45,6 +57,8 @@ pf_status settler_begin(Settler *settler, pf_workspace *workspace, pf_error *err
     settler->step = NEW(arena, double, n);
     settler->change = NEW(arena, double, n);
     settler->last_point = NEW(arena, double, n);
+    settler->last_step = NEW(arena, double, n);
+    settler->limit = NEW(arena, double, n);
     settler->start = NEW(arena, double, n);
     settler->kept = NEW(arena, double, n);
     settler->best = NEW(arena, double, n);
@@ -313,11 +327,11 @@ static bool aim_at_zeros(Settler *settler, double step_length)
 }
 
 /* Takes as much of `change` as lowers the residual. `length` is then that of the step, or 0 if none did. */
-static pf_status search_line(Settler *settler, int halvings, double *residual, double *length, pf_error *error)
+static pf_status search_line(Settler *settler, int retreats, double *residual, double *length, pf_error *error)
 {
     int row_count = settler->reduced.free_count, size = settler->reduced.size;
     settler_save(settler, settler->last_point);
-    for (int halving = 0; halving <= halvings; halving++) {
+    for (int retreat = 0; retreat <= retreats; retreat++) {
         aim_at_zeros(settler, *length);
         pf_status status = settler_move(settler, settler->change, error);
         if (!is_survivable(status))
@@ -328,11 +342,69 @@ static pf_status search_line(Settler *settler, int halvings, double *residual, d
             return PF_OK;
         }
         TRY(settler_restore(settler, settler->last_point, error));
-        array_scale(settler->change, 0.5, size + 1);
-        *length /= 2;
+        array_scale(settler->change, 1.0 / (2 + retreat), size + 1);
+        *length /= 2 + retreat;
     }
     *length = 0;
     return PF_OK;
+}
+
+/* Toward a degenerate point the steps shrink by a steady ratio, and the residual is lost in rounding long before they
+ * end. So their sum is noted where the ratio is steadiest. True for such a step, whose ratio damping would spoil. */
+static bool note_pace(Settler *settler, Pace *pace)
+{
+    int count = settler->reduced.size + 1;
+    double length = array_norm(settler->change, count), ratio = length / pace->length;
+    double wobble = fabs(ratio - pace->ratio);
+    bool is_linear = ratio > LEAST_RATIO && ratio < IDLE_GAIN &&
+                     array_dot(settler->change, settler->last_step, count) >= (1 - STEADY) * length * pace->length;
+    if (is_linear && wobble <= pace->least_wobble) {
+        pace->least_wobble = wobble;
+        pace->limit_error = wobble * length / STEADY;
+        settler_save(settler, settler->limit);
+        array_add(settler->limit, 1 / (1 - ratio), settler->change, count);
+    }
+    pace->length = length;
+    pace->ratio = ratio;
+    array_copy(settler->last_step, settler->change, count);
+    return is_linear;
+}
+
+/* Whether the terms of some rate nearly cancel, and not just to their rounding. */
+static bool is_closing_in(const Settler *settler)
+{
+    const Reduced *reduced = &settler->reduced;
+    for (int i = 0; i < reduced->free_count; i++) {
+        Sized residual = reduced_rate(reduced, reduced->free[i])[reduced->jacobian.value_column];
+        if (beyond_rounding(residual) != 0 && sized_below(residual, QUICK_GAIN))
+            return true;
+    }
+    return false;
+}
+
+/* Takes `change`, unless that leaves the rest. */
+static pf_status try_last_move(Settler *settler, double share, double longest, pf_error *error)
+{
+    settler_save(settler, settler->last_point);
+    pf_status status = settler_move(settler, settler->change, error);
+    if (status == PF_NO_ANSWER || (status == PF_OK && !is_at_rest(settler, share, longest)))
+        return settler_restore(settler, settler->last_point, error);
+    return status;
+}
+
+static pf_status finish(Settler *settler, const Pace *pace, double longest, bool *found, pf_error *error)
+{
+    int count = settler->reduced.size + 1;
+    if (pace->least_wobble < STEADY) {
+        settler_save(settler, settler->change);
+        array_scale(settler->change, -1, count);
+        array_add(settler->change, 1, settler->limit, count);
+        aim_at_zeros(settler, larger_of(longest, pace->limit_error / STEP_NOISE));
+        TRY(try_last_move(settler, AT_REST, longest, error));
+    }
+    *found = is_at_rest(settler, SETTLED, longest);
+    array_clear(settler->change, count);
+    return *found && aim_at_zeros(settler, longest) ? try_last_move(settler, SETTLED, longest, error) : PF_OK;
 }
 
 /* At a degenerate point the residual is small long before the state is right, so only the steps say when to stop. */
@@ -346,6 +418,7 @@ pf_status settle(Settler *settler, bool *found, pf_error *error)
            reach = 0;
     for (int i = 0; i < reduced->size; i++)
         reach = larger_of(reach, reduced->reach[i]);
+    Pace pace = {INFINITY, 0, STEADY, 0};
     array_clear(settler->row_peaks, reduced->size);
     for (int steps = 0, idle = 0; steps < MOST_STEPS && idle < MOST_IDLE_STEPS; steps++) {
         write_rate_rows(settler, SIZED_ROUNDING);
@@ -358,25 +431,20 @@ pf_status settle(Settler *settler, bool *found, pf_error *error)
         bool is_held_up = find_step(settler, equations, damping * smaller_of(before / reach, 1), NULL) > before / 2;
         double whole = spread_step(settler), length = whole;
         bool is_close = is_at_rest(settler, SETTLED, longest);
-        TRY(search_line(settler, is_close ? 0 : MOST_HALVINGS, &after, &length, error));
+        bool is_linear = note_pace(settler, &pace);
+        TRY(search_line(settler, is_close ? 0 : MOST_RETREATS, &after, &length, error));
         longest = larger_of(longest, length);
+        if (after < QUICK_GAIN * before && is_closing_in(settler))
+            pace.least_wobble = STEADY;
         if (length <= DBL_EPSILON * longest && (is_close || !is_held_up || damping <= LEAST_DAMPING))
             break;
         if (length > 0 && length < whole)
-            damping *= (whole / length) * (whole / length);
-        else if (is_held_up)
+            damping *= smaller_of((whole / length) * (whole / length), 1 / DAMPING_FALL);
+        else if (is_held_up || is_linear)
             damping = larger_of(damping * DAMPING_FALL, LEAST_DAMPING);
         idle = after > IDLE_GAIN * before ? idle + 1 : 0;
     }
-    *found = is_at_rest(settler, SETTLED, longest);
-    array_clear(settler->change, reduced->size + 1);
-    if (!*found || !aim_at_zeros(settler, longest))
-        return PF_OK;
-    settler_save(settler, settler->last_point);
-    pf_status status = settler_move(settler, settler->change, error);
-    if (status == PF_NO_ANSWER || (status == PF_OK && !is_at_rest(settler, SETTLED, longest)))
-        return settler_restore(settler, settler->last_point, error);
-    return status;
+    return finish(settler, &pace, longest, found, error);
 }
 
 bool settler_find_tangent(Settler *settler, double *direction)

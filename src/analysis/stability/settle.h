@@ -22,7 +22,7 @@ typedef struct Settler {
     int worst_place; /* after a failure: the one whose rate was furthest from zero */
 
     double *row_peaks, *system, *target, *step, *change; /* scratch */
-    double *last_point, *start, *kept, *best, *shares;
+    double *last_point, *last_step, *limit, *start, *kept, *best, *shares;
     int *rows;
 } Settler;
 
