@@ -32,6 +32,7 @@ typedef struct CWriter {
     const char *name;
     const Tape *tape;
     int memory_doubles;
+    WrittenArrays *written; /* may be NULL */
 
     const Program *program;
     int piece;
@@ -213,8 +214,28 @@ static bool write_program(CWriter *writer, const Program *program, const char *p
     return true;
 }
 
+/* The name under which the file has the array already; otherwise NULL, and it is noted. */
+static const char *earlier_name(const CWriter *writer, int number, const DataArray *array)
+{
+    WrittenArrays *written = writer->written;
+    if (!written)
+        return NULL;
+    for (int i = 0; i < written->names.count; i++)
+        if (written->arrays.items[i].values == array->values && written->arrays.items[i].count == array->count)
+            return written->names.items[i];
+    const char *name = arena_printf(written->arena, "%s_array%d", writer->name, number);
+    if (!name || !PUSH(written->arena, written->arrays, *array) || !PUSH(written->arena, written->names, name))
+        writer->text->failed = true;
+    return NULL;
+}
+
 static void write_array(const CWriter *writer, int number, const DataArray *array)
 {
+    const char *earlier = earlier_name(writer, number, array);
+    if (earlier) {
+        text_printf(writer->text, "#define %s_array%d %s\n\n", writer->name, number, earlier);
+        return;
+    }
     text_printf(writer->text, "static const double %s_array%d[] = {%s", writer->name, number, array->count ? "" : "0");
     for (int i = 0; i < array->count; i++) {
         text_add(writer->text, i % NUMBERS_IN_LINE ? " " : "\n    ");
@@ -283,11 +304,17 @@ static bool is_identifier(const char *name)
 
 pf_status kernel_write_c(const KernelSpec *spec, const char *name, Text *text, int *memory_doubles, pf_error *error)
 {
+    return kernel_write_c_sharing(spec, name, NULL, text, memory_doubles, error);
+}
+
+pf_status kernel_write_c_sharing(const KernelSpec *spec, const char *name, WrittenArrays *written, Text *text,
+                                 int *memory_doubles, pf_error *error)
+{
     if (!is_identifier(name))
         return FAIL(error, PF_BAD_INPUT, "'%s' cannot be a name in C", name);
     Arena scratch = {0};
     Tape tape;
-    CWriter writer = {.text = text, .name = name, .tape = &tape};
+    CWriter writer = {.text = text, .name = name, .tape = &tape, .written = written};
     pf_status status = tape_build(&tape, spec, &scratch, &scratch, error);
     if (status == PF_OK)
         status = write_kernel(&writer, &scratch, error);

@@ -14,4 +14,15 @@
  * identifier. Several kernels may share a file. `memory_doubles` may be NULL. */
 pf_status kernel_write_c(const KernelSpec *spec, const char *name, Text *text, int *memory_doubles, pf_error *error);
 
+/* The data arrays that a file holds already. Zero all but `arena`. */
+typedef struct WrittenArrays {
+    Arena *arena;
+    LIST(DataArray) arrays;
+    LIST(const char *) names;
+} WrittenArrays;
+
+/* The same, for a kernel that uses the arrays which earlier ones in its file have written. */
+pf_status kernel_write_c_sharing(const KernelSpec *spec, const char *name, WrittenArrays *written, Text *text,
+                                 int *memory_doubles, pf_error *error);
+
 #endif

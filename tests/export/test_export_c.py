@@ -168,6 +168,14 @@ class Text(ExportTest):
         needed = {name for kind, name in symbols if kind == "U"} - libm
         self.assertLessEqual(needed, {"memcpy", "memmove", "memset", "memcmp", "strcmp"})
 
+    def test_a_table_is_written_once_however_many_kernels_read_it(self):
+        self.write("ref.csv", "t,x\n0,0.123456\n1,2\n20,3\n")
+        self.write("m.pf", 'table ref = "ref.csv" linear\ncoord x\nkinetic x\'^2\nforce x = ref.x(t)\n')
+        compiled = Compiled(self, "m.pf")
+        self.assertEqual(compiled.get("x''"), 0.123456 / 2)
+        (code,) = self.folder.glob("*/m.c")
+        self.assertEqual(code.read_text().count("0.123456,"), 1)
+
     def libm(self):
         return self.tool("cc", "-print-file-name=libm.so.6").strip()
 

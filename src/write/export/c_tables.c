@@ -74,6 +74,7 @@ typedef struct Tables {
     Text *code; /* the kernels go here at once */
     Text text;  /* and the tables, which name them, after */
     LIST(WrittenKernel) kernels;
+    WrittenArrays arrays;
     long kernel_doubles;
 } Tables;
 
@@ -133,7 +134,7 @@ static pf_status add_kernel(Tables *tables, ExprList results, pf_error *error)
                            .backend = PF_PORTABLE,
                            .lanes = 1};
         int doubles = 0;
-        TRY(kernel_write_c(&spec, name, tables->code, &doubles, error));
+        TRY(kernel_write_c_sharing(&spec, name, &tables->arrays, tables->code, &doubles, error));
         if (!PUSH(&tables->snapshot->arena, tables->kernels, (WrittenKernel){results, tables->kernel_doubles}))
             return FAIL_NO_MEMORY(error);
         tables->kernel_doubles += doubles;
@@ -329,7 +330,8 @@ static pf_status add_all(Tables *tables, size_t *instance_bytes, pf_error *error
 
 pf_status c_tables_write(Snapshot *snapshot, Text *text, size_t *instance_bytes, pf_error *error)
 {
-    Tables tables = {.snapshot = snapshot, .workspace = snapshot->workspace, .code = text};
+    Tables tables = {
+        .snapshot = snapshot, .workspace = snapshot->workspace, .code = text, .arrays = {.arena = &snapshot->arena}};
     pf_status status = add_all(&tables, instance_bytes, error);
     text_free(&tables.text);
     return status;
