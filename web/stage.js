@@ -160,14 +160,15 @@ class Stage {
     this.controls.maxDistance = 100;
     this.controls.addEventListener("change", () => this.onChange?.());
 
-    const sky = new THREE.HemisphereLight("#ffffff", "#b4b9c2", 0.72);
+    const sky = new THREE.HemisphereLight("#ffffff", "#b4b9c2", 0.6);
     sky.position.copy(this.up);
-    const sun = new THREE.DirectionalLight("#ffffff", 0.45);
+    const sun = new THREE.DirectionalLight("#ffffff", 0.36);
     sun.position.copy(mix(-0.25, 0.45, 1).setLength(6));
     sun.castShadow = true;
     sun.shadow.mapSize.set(2048, 2048);
     Object.assign(sun.shadow.camera, { left: -2, right: 2, top: 2, bottom: -2, far: 14 });
-    this.scene.add(sky, sun);
+    this.lamp = new THREE.DirectionalLight("#ffffff", 0.3); // at the camera, so that no side is seen dark
+    this.scene.add(sky, sun, this.lamp);
     this.scene.fog = new THREE.Fog(SKY, 1, 2);
   }
 
@@ -258,6 +259,7 @@ class Stage {
       this.camera.aspect = width / height;
       this.camera.updateProjectionMatrix();
     }
+    this.lamp.position.copy(this.camera.position);
     const distance = this.camera.position.length();
     Object.assign(this.scene.fog, { near: distance + 1, far: 2 * distance + 4 });
     this.renderer.render(this.scene, this.camera);
