@@ -7,6 +7,7 @@ from analysis.stability_models import (
     BICYCLE,
     CASES,
     CUP,
+    EXAMPLES,
     HOOP,
     PENDULUM,
     SLEIGH,
@@ -155,7 +156,8 @@ class Ignorable(StabilityTest):
             "param m = 1500, I = 2500, a = 1.5, b = 1.2, Cf = 6e4, Cr = 5e4, u = 10\ncoord x, y, psi\n"
             "let e = [cos(psi), sin(psi), 0]\nlet n = [-sin(psi), cos(psi), 0]\nlet G = [x, y, 0]\n"
             "body car(mass = m, inertia = I, center = G, rotation = rotz(psi))\n"
-            "force -Cf*dot((G + a*e)', n)/dot(G', e)*n at G + a*e\nforce -Cr*dot((G - b*e)', n)/dot(G', e)*n at G - b*e\n"
+            "force -Cf*dot((G + a*e)', n)/dot(G', e)*n at G + a*e\n"
+            "force -Cr*dot((G - b*e)', n)/dot(G', e)*n at G - b*e\n"
             "ignorable x, y, psi\ninit psi = 0.3, dot(G', e) = u, dot(G', n) = 0"
         )
         critical = math.sqrt(6e4 * 5e4 * 2.7**2 / (1500 * (1.5 * 6e4 - 1.2 * 5e4)))
@@ -163,7 +165,11 @@ class Ignorable(StabilityTest):
 
     def test_a_free_body_tumbles_about_its_middle_axis(self):
         """Euler's equations give p^2 = w^2 (I3 - I2)(I2 - I1)/(I1 I3). Off its centre, its velocity turns at w too."""
-        text = "coord x, y, z\nattitude R\nbody b(mass = 2, inertia = diag(2, 3, 4), center = [x, y, z] + R*[0, {}, 0], rotation = R)\nignorable x, y, z, R\ninit R = rotx(0.4)*roty(1), R.wy = 2"
+        text = (
+            "coord x, y, z\nattitude R\n"
+            "body b(mass = 2, inertia = diag(2, 3, 4), center = [x, y, z] + R*[0, {}, 0], rotation = R)\n"
+            "ignorable x, y, z, R\ninit R = rotx(0.4)*roty(1), R.wy = 2"
+        )
         rate = math.sqrt(4 / 8)
         answer = self.answer("stability", self.model(text.format(0)))
         self.assertEqual((answer["manifold_dim"], answer["verdict"]), (4, "unstable"))
@@ -171,6 +177,20 @@ class Ignorable(StabilityTest):
         answer = self.answer("stability", self.model(text.format(0.3)))
         self.assertEqual(answer["manifold_dim"], 2)
         self.assert_roots(answer["eigenvalues"], [rate, -rate, 2j, -2j])
+
+    def test_an_imported_rover_on_level_ground_has_the_sleighs_root(self):
+        """It is SLEIGH again. Its height and tilt are ignorable, though they never move."""
+        self.write(
+            "rover.urdf",
+            '<robot name="r"><link name="hull"><inertial><origin xyz="0.4 0 0.1"/><mass value="2"/>'
+            '<inertia ixx="0.2" iyy="0.2" izz="0.3" ixy="0" ixz="0" iyz="0"/></inertial></link></robot>',
+        )
+        model = self.model(
+            'import "rover.urdf" base free\ngravity [0, 0, -9.81]\nlet up = base.R*[0, 0, 1]\n'
+            "constraint level: [base.z, up[1], up[2]] = 0\nconstraint dot(origin(hull)', base.R*[0, 1, 0]) = 0\n"
+            "ignorable base.x, base.y, base.z, base.R\ninit base.R = rotz(0.5), base.x' = 1.5*cos(0.5)"
+        )
+        self.assert_roots(self.answer("stability", model)["eigenvalues"], [-1.2 / 0.62])
 
     def test_geared_coordinates_are_ignorable_together(self):
         """(1 + 9) b'' = 6 - 2 b'."""
@@ -201,7 +221,8 @@ class Systems(StabilityTest):
     def test_a_tracked_coordinate_has_the_roots_of_its_gains(self):
         """The cart obeys p^2 + 3 p + 2; the pendulum on it keeps p^2 + 0.5 p + 4."""
         model = self.model(
-            "coord x, a\nbody cart(mass = 3, center = [x, 0, 0])\nbody bob(mass = 1, center = [x + sin(a), 0, -cos(a)])\n"
+            "coord x, a\nbody cart(mass = 3, center = [x, 0, 0])\n"
+            "body bob(mass = 1, center = [x + sin(a), 0, -cos(a)])\n"
             "gravity [0, 0, -4]\ndissipation a'^2/4\ntrack place(kp = 2, kd = 3): x = 1\nactuate x\ninit a = 0.2"
         )
         answer = self.answer("stability", model)
@@ -214,7 +235,8 @@ class Systems(StabilityTest):
             "arm.urdf",
             '<robot name="r"><link name="base"/><link name="bob"><inertial><origin xyz="0 0 -0.5"/><mass value="2"/>'
             '<inertia ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/></inertial></link>'
-            '<joint name="j" type="continuous"><parent link="base"/><child link="bob"/><axis xyz="0 1 0"/></joint></robot>',
+            '<joint name="j" type="continuous"><parent link="base"/><child link="bob"/>'
+            '<axis xyz="0 1 0"/></joint></robot>',
         )
         rate = math.sqrt(9.81 / 0.5)
         self.assert_roots(self.answer("stability", "arm.urdf", *sets("j=1"))["eigenvalues"], [1j * rate, -1j * rate])
@@ -232,7 +254,8 @@ class Systems(StabilityTest):
     def test_time_counts_only_if_it_changes_the_equations(self):
         """A bead on a turning hoop, written with t, has p^2 = w^2 - g/r."""
         model = self.model(
-            "input shake = 0\ncoord a\ngravity [0, 0, -9]\nbody bead(mass = 1, center = rotz(2*t)*[sin(a), 0, -cos(a)])\n"
+            "input shake = 0\ncoord a\n"
+            "gravity [0, 0, -9]\nbody bead(mass = 1, center = rotz(2*t)*[sin(a), 0, -cos(a)])\n"
             "force a = shake"
         )
         self.assert_roots(self.answer("stability", model)["eigenvalues"], quadratic_roots(0, 5))
@@ -248,6 +271,9 @@ class Systems(StabilityTest):
         self.assertIn("max(x, 0)", answer["warnings"][0])
         answer = self.answer("stability", self.model(spring + "force x = -x'*abs(x')"))
         self.assertEqual((answer["verdict"], answer["warnings"]), (STABLE, []))
+
+    def test_friction_without_a_value_at_rest_is_refused(self):
+        self.refuse(1, "not finite", "stability", EXAMPLES / "sliding_bead.pf")
 
     def test_the_text_leads_with_the_verdict_and_its_promise(self):
         text = self.succeed("stability", CUP).stdout

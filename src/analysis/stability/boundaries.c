@@ -13,6 +13,9 @@ static const double FOLD_WIDTH = 1e-10;
 /* A change of the state by this share of its size, within the resolution, is a jump. */
 static const double JUMP = 1e-3;
 
+/* A stable pair whose frequency falls to this share on its way to the axis is heading for zero. */
+static const double FADED = 1e-3;
+
 /* A sample whose margin, a logarithm, lies this far below its neighbours' is searched for a window. */
 static const double DIP = 1e-6;
 
@@ -103,6 +106,7 @@ typedef struct Outcome {
 
 static pf_status bisect(SurveyLine *line, LineSample a, LineSample b, Outcome *outcome, pf_error *error)
 {
+    double first_frequency = larger_of(a.judgement.frequency, b.judgement.frequency);
     while (fabs(b.s - a.s) > resolution_at(line, &a, &b)) {
         TRY(line_sample(line, (a.s + b.s) / 2, &outcome->split, error));
         Verdict verdict = verdict_of(&outcome->split);
@@ -112,6 +116,11 @@ static pf_status bisect(SurveyLine *line, LineSample a, LineSample b, Outcome *o
         *(verdict == verdict_of(&a) ? &a : &b) = outcome->split;
     }
     outcome->boundary = boundary_between(&a, &b, verdict_of(&a), verdict_of(&b));
+    if (verdict_of(&a) != VERDICT_UNSTABLE && verdict_of(&b) != VERDICT_UNSTABLE &&
+        outcome->boundary.frequency < FADED * first_frequency) {
+        outcome->boundary.oscillates = false;
+        outcome->boundary.frequency = 0;
+    }
     return PF_OK;
 }
 

@@ -74,12 +74,21 @@ static bool moves_with_a_shift(const Reduced *reduced, int place)
     return false;
 }
 
-/* An ignorable position that no shift moves is fixed by the other coordinates, so they do depend on it. */
-static bool shifts_move_all(Trial *trial)
+static bool follows_the_rest(const Reduced *reduced, int place)
+{
+    for (int k = 0; k < reduced->free_count; k++)
+        if (!sized_is_zero(reduced_follow(reduced, place, reduced->free[k])))
+            return true;
+    return false;
+}
+
+/* An ignorable position that only the other coordinates move is one of them in disguise. One that nothing moves, such
+ * as the height of a level robot, does no harm. */
+static bool shifts_stand_apart(Trial *trial)
 {
     const Reduced *reduced = trial->reduced;
     for (int i = 0; i < reduced->first_speed; i++)
-        if (reduced->is_ignorable[i] && !moves_with_a_shift(reduced, i)) {
+        if (reduced->is_ignorable[i] && !moves_with_a_shift(reduced, i) && follows_the_rest(reduced, i)) {
             trial->blamed_place = i;
             trial->blamed_row = reduced->pivot_row[i];
             return false;
@@ -338,7 +347,7 @@ static pf_status verify(Trial *trial, bool may_turn, pf_error *error)
         return PF_OK;
     bool found = false;
     TRY(go_near(trial, trial->home, true, error));
-    if (shifts_move_all(trial)) {
+    if (shifts_stand_apart(trial)) {
         TRY(find_invariant_speeds(trial, &found, error));
         if (!found && !may_turn)
             return PF_NO_ANSWER;

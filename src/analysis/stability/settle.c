@@ -5,7 +5,14 @@
 
 #include <float.h>
 
-enum { MOST_STEPS = 400, MOST_RETREATS = 8, MOST_IDLE_STEPS = 14, MOST_SLIDES = 30, NAME_ROOM = 256 };
+enum {
+    MOST_STEPS = 400,
+    MOST_RETREATS = 8,
+    MOST_IDLE_STEPS = 14,
+    FUTILE_STEP = 3 /* idle though shortened, so damping was not to blame */,
+    MOST_SLIDES = 30,
+    NAME_ROOM = 256
+};
 
 /* Shares of a rate's terms: a start this near to rest is left as it is, and the end of a search must come this near. */
 static const double AT_REST = 1e-14, SETTLED = 1e-12;
@@ -383,11 +390,11 @@ static bool is_closing_in(const Settler *settler)
 }
 
 /* Takes `change`, unless that leaves the rest. */
-static pf_status try_last_move(Settler *settler, double share, double longest, pf_error *error)
+static pf_status try_move(Settler *settler, double longest, pf_error *error)
 {
     settler_save(settler, settler->last_point);
     pf_status status = settler_move(settler, settler->change, error);
-    if (status == PF_NO_ANSWER || (status == PF_OK && !is_at_rest(settler, share, longest)))
+    if (status == PF_NO_ANSWER || (status == PF_OK && !is_at_rest(settler, AT_REST, longest)))
         return settler_restore(settler, settler->last_point, error);
     return status;
 }
@@ -400,11 +407,17 @@ static pf_status finish(Settler *settler, const Pace *pace, double longest, bool
         array_scale(settler->change, -1, count);
         array_add(settler->change, 1, settler->limit, count);
         aim_at_zeros(settler, larger_of(longest, pace->limit_error / STEP_NOISE));
-        TRY(try_last_move(settler, AT_REST, longest, error));
+        TRY(try_move(settler, longest, error));
     }
     *found = is_at_rest(settler, SETTLED, longest);
     array_clear(settler->change, count);
-    return *found && aim_at_zeros(settler, longest) ? try_last_move(settler, SETTLED, longest, error) : PF_OK;
+    if (!*found || !aim_at_zeros(settler, longest * SETTLED / STEP_NOISE))
+        return PF_OK;
+
+    /* If the equations have no answer at the exact point, as with unit(v) at rest, none beside it will do. */
+    settler_save(settler, settler->last_point);
+    TRY(settler_move(settler, settler->change, error));
+    return is_at_rest(settler, SETTLED, longest) ? PF_OK : settler_restore(settler, settler->last_point, error);
 }
 
 /* At a degenerate point the residual is small long before the state is right, so only the steps say when to stop. */
@@ -442,7 +455,7 @@ pf_status settle(Settler *settler, bool *found, pf_error *error)
             damping *= smaller_of((whole / length) * (whole / length), 1 / DAMPING_FALL);
         else if (is_held_up || is_linear)
             damping = larger_of(damping * DAMPING_FALL, LEAST_DAMPING);
-        idle = after > IDLE_GAIN * before ? idle + 1 : 0;
+        idle = after > IDLE_GAIN * before ? idle + (length < whole ? FUTILE_STEP : 1) : 0;
     }
     return finish(settler, &pace, longest, found, error);
 }
