@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-/* A rank keeps this much work in stock, to cover the wait for an order. */
-static const double SECONDS_IN_STOCK = 0.02;
+/* A rank keeps this much work in stock, in case rank 0 is held up, as by a slow disk. */
+static const double SECONDS_IN_STOCK = 0.25;
 
 typedef struct Follower {
     Cluster *cluster;
@@ -40,10 +40,15 @@ static pf_status take_orders(Follower *follower, pf_error *error)
     return PF_OK;
 }
 
+static int64_t seats_of(const Follower *follower)
+{
+    return (int64_t)follower->team.threads * follower->team.seats;
+}
+
 static int64_t runs_wanted(const Follower *follower)
 {
-    double pace = (double)follower->finished / (team_clock() - follower->began + SECONDS_IN_STOCK / 4);
-    int64_t stock = (int64_t)(pace * SECONDS_IN_STOCK), seats = (int64_t)follower->team.threads * follower->team.seats;
+    double pace = (double)follower->finished / (team_clock() - follower->began + SECONDS_IN_STOCK / 16);
+    int64_t stock = (int64_t)(pace * SECONDS_IN_STOCK), seats = seats_of(follower);
     int64_t in_hand = follower->given - follower->finished;
     return follower->has_asked || in_hand >= seats + stock / 2 ? 0 : seats + stock - in_hand;
 }
@@ -53,7 +58,8 @@ static pf_status report(Follower *follower, bool may_ask, pf_error *error)
     follower->finished += depot_collect(&follower->depot, &follower->records);
     TRY(text_status(&follower->records, error));
     Report report = {.fingerprint = follower->team.ensemble->fingerprint,
-                     .wanted = may_ask ? runs_wanted(follower) : 0};
+                     .wanted = may_ask ? runs_wanted(follower) : 0,
+                     .seats = seats_of(follower)};
     if (report.wanted == 0 && follower->records.length == 0)
         return PF_OK;
     follower->has_asked |= report.wanted > 0;

@@ -6,6 +6,11 @@
 
 enum { REPLAYS_BETWEEN_REPORTS = 4096 };
 
+typedef struct Account {
+    int64_t wanted; /* runs asked for and not yet given */
+    int64_t seats, given;
+} Account;
+
 typedef struct Lead {
     const Leading *leading;
     Cluster *cluster;
@@ -13,7 +18,7 @@ typedef struct Lead {
     Depot depot;
     Ledger ledger;
     Text records;
-    int64_t *wanted; /* by rank: runs asked for and not yet given */
+    Account *accounts; /* by rank */
     int ranks_gone;
     bool only_saves; /* the sweep has failed: runs still go to the journal, but no further */
 } Lead;
@@ -46,14 +51,16 @@ static pf_status take_report(Lead *lead, int rank, const Report *report, size_t 
     const char *rest = (const char *)(report + 1);
     length -= sizeof *report;
     lead->ranks_gone += report->is_last;
-    if (!lead->wanted) /* the sweep never began */
+    if (!lead->accounts) /* the sweep never began */
         return PF_OK;
     if (report->status != PF_OK)
         return FAIL(error, (pf_status)report->status, "on rank %d: %.*s", rank, (int)length, rest);
     const Fingerprint *own = &lead->leading->ensemble->fingerprint;
     if (report->fingerprint.text != own->text || report->fingerprint.rest != own->rest)
         return FAIL(error, PF_BAD_INPUT, "rank %d has another model, other files or other options than rank 0", rank);
-    lead->wanted[rank] = report->is_last ? 0 : lead->wanted[rank] + report->wanted;
+    Account *account = &lead->accounts[rank];
+    account->wanted = report->is_last ? 0 : account->wanted + report->wanted;
+    account->seats = report->seats;
     return take_records(lead, rank, rest, length, error);
 }
 
@@ -72,17 +79,20 @@ static pf_status take_reports(Lead *lead, pf_error *error)
     return PF_OK;
 }
 
-/* Orders shrink toward the end, so that the ranks finish together. */
+/* A rank's stock is held to half its share of what is left, so that all finish together. */
 static pf_status give_orders(Lead *lead, pf_error *error)
 {
     for (int rank = 1; rank < lead->cluster->size; rank++) {
-        int64_t fair = lead->depot.waiting_count / (2 * (int64_t)lead->cluster->size) + 1;
+        Account *account = &lead->accounts[rank];
+        int64_t in_hand = account->given - lead->tally->by_rank[rank];
+        int64_t fair = account->seats + lead->depot.waiting_count / (2 * (int64_t)lead->cluster->size) - in_hand;
         Order order = {0};
-        if (lead->wanted[rank] > 0)
-            order.count = depot_take(&lead->depot, lead->wanted[rank] < fair ? lead->wanted[rank] : fair, &order.first);
+        if (account->wanted > 0 && fair > 0)
+            order.count = depot_take(&lead->depot, account->wanted < fair ? account->wanted : fair, &order.first);
         if (order.count == 0)
             continue;
-        lead->wanted[rank] = 0;
+        account->wanted = 0;
+        account->given += order.count;
         TRY(cluster_send_order(lead->cluster, rank, order, error));
     }
     return PF_OK;
@@ -129,8 +139,8 @@ static pf_status lead_team(Lead *lead, Team *team, pf_error *error)
     TRY(ledger_init(&lead->ledger, error));
     TRY(depot_init(&lead->depot, lead->ledger.window, error));
     TRY(resume(lead, error));
-    lead->wanted = calloc((size_t)lead->cluster->size, sizeof *lead->wanted);
-    if (!lead->wanted)
+    lead->accounts = calloc((size_t)lead->cluster->size, sizeof *lead->accounts);
+    if (!lead->accounts)
         return FAIL_NO_MEMORY(error);
     ledger_offer(&lead->ledger, &lead->depot);
     pf_status status = team_work(team, error);
@@ -177,7 +187,7 @@ pf_status lead_sweep(const Leading *leading, Tally *tally, pf_error *error)
     pf_status status = lead_team(&lead, &team, error);
     pf_status dismissed = dismiss_ranks(&lead, status == PF_OK ? error : NULL);
     tally->threads = team.threads;
-    free(lead.wanted);
+    free(lead.accounts);
     text_free(&lead.records);
     depot_free(&lead.depot);
     ledger_free(&lead.ledger);

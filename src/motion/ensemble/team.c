@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-static const double SECONDS_BETWEEN_TENDING = 1e-3;
+static const double SECONDS_BETWEEN_TENDING = 3e-3;
 enum { NAP_NANOSECONDS = 20000, LONGEST_NAP = 100 };
 
 double team_clock(void)

@@ -11,7 +11,7 @@ typedef struct Team {
     int threads;
     int seats; /* runs that each thread holds at once */
 
-    /* Called on the calling thread, about each millisecond: it collects, restocks, and in the end closes the depot. */
+    /* Called on the calling thread, every few milliseconds: it collects, restocks, and in the end closes the depot. */
     pf_status (*tend)(void *context, pf_error *error);
     void *context;
 } Team;
