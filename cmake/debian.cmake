@@ -22,7 +22,7 @@ set(CPACK_DEBIAN_UNSPECIFIED_DESCRIPTION
 constraint forces, control and stability. This package has the command, the
 C library with its headers, and the Python package.")
 file(WRITE ${PROJECT_BINARY_DIR}/shlibs "libpfaff ${PROJECT_VERSION_MAJOR} pfaff (>= ${PROJECT_VERSION})\n")
-set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/shlibs ${templates}/triggers ${templates}/prerm)
+set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/shlibs ${templates}/prerm)
 set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_RECOMMENDS "python3 (>= 3.11), python3-numpy")
 # For from_sympy, an FMU's binary, and sweeps across machines.
 set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_SUGGESTS "python3-sympy, gcc | c-compiler, pfaff-mpi")
