@@ -5,7 +5,7 @@
 #include "motion.h"
 
 /* A parameter, input, coordinate, speed or state that goes through a range. Each value is applied as pf_assign would,
- * and `init` is solved again; a coordinate, speed or state is then held while the rest settles. */
+ * and `init` is solved again (in a trace, only for the first); a coordinate, speed or state is then held. */
 typedef struct pf_varied {
     const char *name; /* NULL when nothing is varied */
     double from, to;

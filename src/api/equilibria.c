@@ -18,6 +18,8 @@ typedef struct BranchWriter {
     int own_place; /* of the traced quantity, which has the first column and no other; or -1 */
     int count;
     double *values;
+    double first_mark;
+    bool changes; /* anything but the traced quantity */
 } BranchWriter;
 
 static pf_status write_header(Branch root, BranchWriter *writer, const pf_model *model, const char *along,
@@ -55,6 +57,10 @@ static pf_status write_point(void *context, const BranchPoint *point, pf_error *
     count -= writer->own_place >= 0;
     growth = point->judgement.verdict == VERDICT_CRITICAL ? 0 : growth;
 
+    double mark = point->judgement.margin + array_norm(values + 1, count - 1);
+    writer->first_mark = writer->count == 0 ? mark : writer->first_mark;
+    writer->changes |= mark != writer->first_mark;
+
     if (point->is_fold) {
         Branch fold = put_record(writer->folds, NULL);
         put_number(fold, "at", point->at);
@@ -91,6 +97,11 @@ static pf_status write_branch(Branch root, BranchWriter *writer, const Survey *s
     writer->folds = put_list(root, "folds");
     TRY(branch_trace(survey, write_point, writer, &end, error));
     put_string(root, "ended", endings[end]);
+    if (!writer->changes && writer->own_place < 0 && writer->count > 1)
+        put_warning(root,
+                    "nothing changes with '%s' along this branch. A trace solves `init` only at its start; stability "
+                    "--vary solves it at each value",
+                    survey->axes[0].name);
     if (csv_path)
         put_string(root, "csv", csv_path);
     return csv_path && answer_is_sound(root) ? file_commit(writer->csv.file, error) : PF_OK;

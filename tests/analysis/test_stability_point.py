@@ -93,6 +93,18 @@ class Manifolds(StabilityTest):
         )
         self.assertEqual(self.answer("equilibria", model)["manifold_dim"], 0)
 
+    def test_a_redundant_row_may_vanish_at_rest(self):
+        """A ball rests in a bowl at any attitude, and may spin. Each way it rocks by 1.4 p^2 + 0.1 p + g."""
+        model = self.model(
+            "coord x, y\nattitude R\nlet c = [x, y, (x^2 + y^2)/2]\ngravity [0, 0, -9.81]\n"
+            "body b(mass = 1, inertia = 0.004, center = c, rotation = R)\ndissipation 0.1*(x'^2 + y'^2)/2\n"
+            "constraint velocity(b, c - 0.1*unit([-x, -y, 1])) = 0"
+        )
+        for start in ([], sets("x=0.1"), sets("x=0.3", "y=-0.2", "x'=1")):
+            answer = self.answer("stability", model, *start)
+            self.assertEqual((answer["manifold_dim"], answer["zero_roots"]), (3, 4))
+            self.assert_roots(answer["eigenvalues"], [0, *2 * quadratic_roots(0.1 / 1.4, 9.81 / 1.4)])
+
     def test_a_start_on_a_ridge_still_finds_an_equilibrium(self):
         """At the horizontal the pendulum's torque has no slope."""
         answer = self.answer("equilibria", PENDULUM, *sets("start=pi/2"))

@@ -133,6 +133,12 @@ class Charts(StabilityTest):
         self.assertEqual(curve["points"][0], curve["points"][-1])
         self.assert_close([math.hypot(*point) for point in curve["points"]], [5] * len(curve["points"]), 1e-10)
 
+    def test_a_strip_across_a_cell_keeps_its_sides(self):
+        """The damping is positive where p and q are within 0.2 of each other."""
+        model = self.model("param p = 0, q = 0\ncoord x\nkinetic x'^2/2\nforce x = -x - (0.04 - (p - q)^2)*x'")
+        curves = self.answer("stability", model, "--vary", "p=0:1", "--vary", "q=0:1", "--grid", "2,2")["curves"]
+        self.assert_close(sorted([p - q for p, q in curve["points"]] for curve in curves), [[-0.2] * 2, [0.2] * 2])
+
     def test_two_speeds_can_be_held(self):
         """A disc on a steady turn leans as far as the two held speeds demand."""
         disc = CASES / "stability" / "disc.pf"
@@ -171,6 +177,9 @@ class Branches(StabilityTest):
             theta1 = point["values"][answer["columns"].index("theta1")]
             self.assert_close(math.sin(point["at"]) / 2, math.sin(theta1))
             self.assertEqual(point["verdict"] == STABLE, cup_conditions(point["at"], 0.1, 0.01)["divergent"] > 0)
+
+    def test_a_parameter_that_only_init_reads_is_pointed_out(self):
+        self.assertIn("--vary", self.answer("equilibria", PENDULUM, "--trace", "start=0:1")["warnings"][0])
 
     def test_an_isolated_point_has_no_branch_along_a_coordinate(self):
         self.refuse(1, "do not extend", "equilibria", HOOP, "--trace", "theta=0:1", "-o", "branch.csv")

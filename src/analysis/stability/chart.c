@@ -198,6 +198,25 @@ static void join_nearest(const Survey *survey, Crossing *all, int *inside, int c
     }
 }
 
+/* Where opposite corners agree, the cell's middle tells which two of them are connected. The crossings are those of
+ * the lower, left, right and upper edge. */
+static pf_status join_saddle(const Charting *charting, int node, Crossing *all, int *inside, pf_error *error)
+{
+    Surveyor *surveyor = &charting->workers[0].surveyor;
+    double middle[2], opposite[2];
+    Judgement judgement;
+    node_values(charting, node, false, middle);
+    node_values(charting, node + charting->columns + 1, false, opposite);
+    array_add(middle, 1, opposite, 2);
+    array_scale(middle, 0.5, 2);
+    TRY(surveyor_reset(surveyor, error));
+    TRY(surveyor_judge(surveyor, middle, &judgement, error));
+    int turn = judgement.verdict == charting->sides[node];
+    join_nearest(charting->survey, all, (int[]){inside[0], inside[1 + turn]}, 2);
+    join_nearest(charting->survey, all, (int[]){inside[3], inside[2 - turn]}, 2);
+    return PF_OK;
+}
+
 static pf_status join_cells(const Charting *charting, const CrossingList *all, Arena *arena, pf_error *error)
 {
     int nodes = charting->columns * charting->rows, *starts = NEW(arena, int, 2 * nodes + 1);
@@ -213,7 +232,13 @@ static pf_status join_cells(const Charting *charting, const CrossingList *all, A
         for (int k = 0; k < 4 && (node + 1) % charting->columns != 0; k++)
             for (int i = starts[edges[k]]; i < starts[edges[k] + 1] && count < MOST_IN_CELL; i++)
                 inside[count++] = i;
-        join_nearest(charting->survey, all->items, inside, count);
+        bool is_saddle = count == 4;
+        for (int k = 0; is_saddle && k < 4; k++)
+            is_saddle = all->items[inside[k]].edge == edges[k];
+        if (is_saddle)
+            TRY(join_saddle(charting, node, all->items, inside, error));
+        else
+            join_nearest(charting->survey, all->items, inside, count);
     }
     return PF_OK;
 }

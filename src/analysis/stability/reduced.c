@@ -140,7 +140,7 @@ static double pivot_bonus(const Reduced *reduced, int place)
     return position_follows || reduced->is_ignorable[place] ? NATURAL_PIVOT_BONUS : 1;
 }
 
-/* The entry that stands out most from the terms of its row. */
+/* A large entry that stands out from the terms of its row. Of redundant rows, a small one may be about to vanish. */
 static Pivot best_pivot(const Reduced *reduced, Block block, Readiness readiness)
 {
     Pivot best = {-1, -1};
@@ -153,7 +153,7 @@ static Pivot best_pivot(const Reduced *reduced, Block block, Readiness readiness
         for (int j = block.first_place; row_size > 0 && j < block.end_place; j++) {
             if (reduced->readiness[j] != readiness || sized_is_zero(row[j]))
                 continue;
-            double score = fabs(row[j].value) / row_size * pivot_bonus(reduced, j);
+            double score = fabs(row[j].value) / sqrt(row_size) * pivot_bonus(reduced, j);
             if (score >= best_score) {
                 best_score = score;
                 best = (Pivot){i, j};
