@@ -76,14 +76,21 @@ static PyObject *equilibria(PyObject *Py_UNUSED(module), PyObject *arguments)
     return work_answer(&work, status, answer);
 }
 
+/* For "O&": (period, two of those, push, threads). */
+static int as_judging(PyObject *tuple, void *address)
+{
+    pf_stability_options *options = address;
+    return PyArg_ParseTuple(tuple, "dO&O&zi", &options->period, as_varied, &options->vary[0], as_varied,
+                            &options->vary[1], &options->push, &options->threads);
+}
+
 static PyObject *stability(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     Workspace *workspace = NULL;
     pf_stability_options options = pf_stability_defaults();
     PyObject *progress = NULL;
     Work work;
-    if (!PyArg_ParseTuple(arguments, "O&dO&O&ziO", as_workspace, &workspace, &options.period, as_varied,
-                          &options.vary[0], as_varied, &options.vary[1], &options.push, &options.threads, &progress) ||
+    if (!PyArg_ParseTuple(arguments, "O&O&O", as_workspace, &workspace, as_judging, &options, &progress) ||
         !work_begin(&work, workspace, progress))
         return NULL;
     options.progress = work_progress;
@@ -114,9 +121,8 @@ static PyObject *report(PyObject *Py_UNUSED(module), PyObject *arguments)
     pf_stability_options judging = pf_stability_defaults();
     PyObject *progress = NULL;
     Work work;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&zdO&O&iO", as_workspace, &workspace, as_optional_bytes, &options.path,
-                          as_motion, &motion, &motion.show, &judging.period, as_varied, &judging.vary[0], as_varied,
-                          &judging.vary[1], &judging.threads, &progress) ||
+    if (!PyArg_ParseTuple(arguments, "O&O&O&zO&O", as_workspace, &workspace, as_optional_bytes, &options.path,
+                          as_motion, &motion, &motion.show, as_judging, &judging, &progress) ||
         !work_begin(&work, workspace, progress))
         return NULL;
     motion.progress = judging.progress = work_progress;

@@ -93,6 +93,18 @@ def ranges(
     return varied + [None] * (most - len(varied))
 
 
+def judging(
+    workspace: "_native.Workspace",
+    vary: Mapping[str, Range] | None,
+    period: Scalar | None,
+    push: Mapping[str, Scalar] | None,
+    threads: int | None,
+) -> "_native.StabilityOptions":
+    first, second = ranges(workspace, "vary", vary, 2)
+    pushes = ",".join(assignments(push)) if push else None
+    return positive(workspace, "period", period), first, second, pushes, thread_count(threads)
+
+
 class _Threads:
     """OpenMP's threads do not survive a fork, and a child that waited for them would hang."""
 

@@ -220,7 +220,7 @@ class Commands(abc.ABC):
         self, *, trace: Mapping[str, Range] | None = None, csv: Path | None = None, progress: Progress = None
     ) -> Result:
         """The nearest equilibrium or steady motion. `trace={"k": (0, 2)}` follows its branch instead."""
-        handle = self._settings() if trace else self._started()._handle
+        handle = self._settings()
         (traced,) = _arguments.ranges(handle, "trace", trace, 1)
         return Result(_native.equilibria(handle, traced, path_bytes(csv), progress))
 
@@ -238,15 +238,12 @@ class Commands(abc.ABC):
         `vary={"v": (0, 10)}` finds where it changes, and two names give a chart; a third number is the grid's count.
         `push` predicts where the motion ends after those changes.
         """
-        handle = self._settings() if vary else self._started()._handle
-        first, second = _arguments.ranges(handle, "vary", vary, 2)
-        pushes = ",".join(_arguments.assignments(push)) if push else None
-        span = positive(handle, "period", period)
-        return Result(_native.stability(handle, span, first, second, pushes, thread_count(threads), progress))
+        handle = self._settings()
+        return Result(_native.stability(handle, _arguments.judging(handle, vary, period, push, threads), progress))
 
     def linearize(self, states: str | Iterable[str] | None = None) -> Linearization:
         """A, B, C and D at the state, in the independent variables `states`."""
-        return Linearization(_native.linearize(self._started()._handle, with_commas(states)))
+        return Linearization(_native.linearize(self._settings(), with_commas(states)))
 
     def report(
         self,
@@ -259,15 +256,15 @@ class Commands(abc.ABC):
         show: str = "",
         vary: Mapping[str, Range] | None = None,
         period: Scalar | None = None,
+        push: Mapping[str, Scalar] | None = None,
         threads: int | None = None,
         progress: Progress = None,
     ) -> Result:
         """Writes a page with the analyses, plots and the motion in 3D. Without a `path` it is the result's `html`."""
         handle = self._settings()
         motion = _arguments.motion(handle, to, tol, step, method)
-        first, second = _arguments.ranges(handle, "vary", vary, 2)
-        span, count = positive(handle, "period", period), thread_count(threads)
-        return Result(_native.report(handle, path_bytes(path), motion, show, span, first, second, count, progress))
+        judging = _arguments.judging(handle, vary, period, push, threads)
+        return Result(_native.report(handle, path_bytes(path), motion, show, judging, progress))
 
     def export(
         self,

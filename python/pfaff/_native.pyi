@@ -22,6 +22,7 @@ class Monitor: ...
 
 MotionOptions: TypeAlias = tuple[float, float, float, int, str | None]  # to, tolerance, step, method, more columns
 Varied: TypeAlias = tuple[str, float, float, int]  # pf_varied
+StabilityOptions: TypeAlias = tuple[float, Varied | None, Varied | None, str | None, int]  # period, vary, push, threads
 Variation: TypeAlias = tuple[str, int, float, float, bytes]  # name, spread, a, b, listed values
 
 version: str
@@ -81,26 +82,14 @@ def evaluate(workspace: Workspace, terms: bool, /) -> Answer: ...
 def holonomy(workspace: Workspace, depth: int = ..., /) -> Answer: ...
 def momentum(workspace: Workspace, joints: str | None, body: str | None, matrices_only: bool, /) -> Answer: ...
 def equilibria(workspace: Workspace, trace: Varied | None, csv: bytes | None, progress: Progress, /) -> Answer: ...
-def stability(
-    workspace: Workspace,
-    period: float,
-    first: Varied | None,
-    second: Varied | None,
-    push: str | None,
-    threads: int,
-    progress: Progress,
-    /,
-) -> Answer: ...
+def stability(workspace: Workspace, judging: StabilityOptions, progress: Progress, /) -> Answer: ...
 def linearize(workspace: Workspace, states: str | None, /) -> Answer: ...
 def report(
     workspace: Workspace,
     path: bytes | None,
     motion: MotionOptions,
     show: str | None,
-    period: float,
-    first: Varied | None,
-    second: Varied | None,
-    threads: int,
+    judging: StabilityOptions,
     progress: Progress,
     /,
 ) -> Answer: ...

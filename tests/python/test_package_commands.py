@@ -91,6 +91,7 @@ class Answers(InFolder):
         self.assertAlmostEqual(damped.equilibria()["x"], 2, 9)
         result = damped.stability()
         assert_allclose(np.sort_complex(result.eigenvalues), [-1 - 3**0.5 * 1j, -1 + 3**0.5 * 1j], atol=1e-9)
+        self.assertAlmostEqual(damped.replace(k=0, u=0).stability(push={"x'": 0.1}).push["end"]["x"], 1.05, 6)  # m v/c
         scan = damped.stability(vary={"c": (-1, "m")})
         self.assertEqual([(round(each["at"], 6), each["kind"]) for each in scan.boundaries], [(0, "oscillatory")])
         self.assertEqual(xml.fromstring(scan._repr_svg_()).tag, "{http://www.w3.org/2000/svg}svg")
