@@ -118,8 +118,8 @@ static pf_status explain_small_steps(const pf_workspace *workspace, Listing *row
                          "bdf is for stiff motion",
                          name);
     return NO_ANSWER(error, time,
-                     "steps stay too short for the run to end; '%s' changes fastest. A force may be chattering, as "
-                     "friction from unit(v) does at rest",
+                     "steps stay too short for the run to end; '%s' changes fastest. Either the final time is too far "
+                     "off, or a force chatters, as friction from unit(v) does at rest",
                      name);
 }
 
