@@ -100,6 +100,30 @@ static void put_summary(Branch root, const Mechanism *mechanism, const pf_simula
     put_integer(root, "stiff_steps", summary->stiff_steps);
 }
 
+/* Only constraints take impacts. Where a pose has a corner the speeds are kept, so the body's velocity jumps. */
+static void warn_of_switches_in_poses(Branch root, const pf_workspace *workspace)
+{
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    const Graph *graph = &workspace->graph;
+    Uses switching = USES_SWITCH;
+    for (int i = 0; i < mechanism->inputs.count; i++)
+        if (expr_uses(graph, workspace->definitions[mechanism->parameters.count + i]) & USES_SWITCH)
+            switching |= USES(VAR_INPUT);
+    for (int i = 0; i < mechanism->bodies.count; i++) {
+        const Body *body = &mechanism->bodies.items[i];
+        Uses uses = 0;
+        for (int k = 0; k < 9; k++)
+            uses |= expr_uses(graph, body->center.at[k / 3]) | expr_uses(graph, body->rotation.matrix.at[k / 3][k % 3]);
+        if (uses & switching) {
+            put_warning(root,
+                        "the pose of the body '%s' holds a switch or a table. If its path has a corner, the impact "
+                        "there is missing from this motion; a constraint would take it",
+                        body->name);
+            return;
+        }
+    }
+}
+
 static pf_status answer_run(pf_workspace *workspace, Relay *relay, const RunSummary *summary, pf_answer **answer,
                             pf_error *error)
 {
@@ -108,6 +132,8 @@ static pf_status answer_run(pf_workspace *workspace, Relay *relay, const RunSumm
     put_kind(root, "multipliers", workspace, PF_MULTIPLIER);
     put_rank(root, workspace);
     put_summary(root, &workspace->model->mechanism, relay->caller, summary);
+    if (summary->switches > 0)
+        warn_of_switches_in_poses(root, workspace);
     if (relay->caller->csv_path) {
         put_string(root, "csv", relay->caller->csv_path);
         put_integer(root, "csv_rows", relay->recording.csv.rows - 1);

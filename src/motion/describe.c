@@ -72,7 +72,25 @@ static ExprList dynamic_roots(const pf_workspace *workspace, Arena *arena)
     return roots;
 }
 
-/* A switch that only outputs and events read is evaluated as it stands, and costs no restart. */
+/* A sawtooth or a timed pulse in a trigger could pass between samples. The trigger's other switches stay unwatched:
+ * the operand of abs(reaction(x)) may rest at zero, and would chatter on rounding. */
+static void add_trigger_switches(pf_workspace *workspace, Arena *arena, ExprList *roots)
+{
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    Graph *graph = &workspace->graph;
+    const Uses motion = USES(VAR_POSITION) | USES(VAR_SPEED) | USES(VAR_STATE) | USES_SOLUTION;
+    ExprList triggers = {0};
+    for (int e = 0; e < mechanism->events.count; e++)
+        exprs_append(arena, &triggers, &mechanism->events.items[e].trigger, 1);
+    const Walk *walk = graph_walk_using(graph, triggers.items, triggers.count, USES_SWITCH);
+    for (int i = 0; walk && i < walk->count; i++) {
+        Node node = graph->nodes[walk->order[i]];
+        if (node.op == OP_SWITCH && (graph->nodes[node.a].op == OP_FLOOR || !(expr_uses(graph, node.a) & motion)))
+            exprs_append(arena, roots, &walk->order[i], 1);
+    }
+}
+
+/* Any other switch that only outputs and events read is evaluated as it stands, and costs no restart. */
 static const SystemSwitch *describe_switches(pf_workspace *workspace, Arena *arena, System *system)
 {
     Graph *graph = &workspace->graph;
@@ -80,6 +98,7 @@ static const SystemSwitch *describe_switches(pf_workspace *workspace, Arena *are
     if (!switches || system->switch_count == 0)
         return switches;
     ExprList roots = dynamic_roots(workspace, arena);
+    add_trigger_switches(workspace, arena, &roots);
     const Walk *walk = graph_walk_using(graph, roots.items, roots.count, USES_SWITCH);
     for (int i = 0; walk && i < walk->count; i++) {
         Node node = graph->nodes[walk->order[i]];
@@ -121,9 +140,25 @@ static const SystemEvent *describe_events(const Mechanism *mechanism, Graph *gra
     return events;
 }
 
-static const SystemAction *describe_actions(const Mechanism *mechanism, const Graph *graph, const Layout *layout,
-                                            Arena *arena)
+/* Reaches each parameter, input and state that a constraint reads, itself or perhaps through a definition. */
+static const Walk *walk_settings_of_rows(pf_workspace *workspace, Arena *arena)
 {
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    if (mechanism->actions.count == 0 || mechanism->rows.count == 0)
+        return NULL;
+    ExprList roots = {0};
+    exprs_append(arena, &roots, workspace->definitions, mechanism->parameters.count + mechanism->inputs.count);
+    for (int i = 0; i < mechanism->rows.count; i++)
+        exprs_append(arena, &roots, &mechanism->rows.items[i].residual, 1);
+    return graph_walk_using(&workspace->graph, roots.items, roots.count,
+                            USES(VAR_PARAMETER) | USES(VAR_INPUT) | USES(VAR_STATE));
+}
+
+static const SystemAction *describe_actions(pf_workspace *workspace, const Layout *layout, Arena *arena)
+{
+    const Mechanism *mechanism = &workspace->model->mechanism;
+    const Graph *graph = &workspace->graph;
+    const Walk *read_by_rows = walk_settings_of_rows(workspace, arena);
     static const Deed deeds[] = {[ACTION_ENABLE] = DO_ENABLE,
                                  [ACTION_DISABLE] = DO_DISABLE,
                                  [ACTION_BOUNCE] = DO_BOUNCE,
@@ -133,9 +168,10 @@ static const SystemAction *describe_actions(const Mechanism *mechanism, const Gr
     for (int a = 0; actions && a < mechanism->actions.count; a++) {
         const Action *action = &mechanism->actions.items[a];
         Node target = graph->nodes[action->target];
+        bool assigns = action->kind == ACTION_ASSIGN;
         actions[a] =
-            (SystemAction){deeds[action->kind],
-                           action->kind == ACTION_ASSIGN ? layout->offset[target.a] + target.b : action->constraint};
+            (SystemAction){deeds[action->kind], assigns ? layout->offset[target.a] + target.b : action->constraint,
+                           assigns && read_by_rows && walk_reached(read_by_rows, action->target)};
     }
     return actions;
 }
@@ -176,7 +212,7 @@ pf_status describe_system(pf_workspace *workspace, int auxiliary_count, Arena *a
     system->rows = describe_rows(mechanism, graph, arena, system);
     system->switches = describe_switches(workspace, arena, system);
     system->events = describe_events(mechanism, graph, arena, system);
-    system->actions = describe_actions(mechanism, graph, &layout, arena);
+    system->actions = describe_actions(workspace, &layout, arena);
     system->has_watchers |= system->has_modes;
     system->watchers_read_solution |= system->modes_read_solution;
     for (int i = 0; i < mechanism->outputs.count; i++)

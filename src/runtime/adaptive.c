@@ -102,6 +102,19 @@ static double measure_projection(const Engine *engine, const double *before)
     return largest;
 }
 
+/* A row that came alive during the step was missing from its stages, which their own error estimate cannot show. The
+ * last stage and the landing share a time, so their rates differ by what the row does. */
+static double error_of_missing_rows(const Engine *engine)
+{
+    const double *last_stage = engine->stepper.rates[DOP853_END - 1];
+    double largest = 0;
+    if (engine->is_near_pose || engine->step_length <= FAULT_RESOLUTION * fabs(engine->step_start))
+        return 0;
+    for (int i = 0; i < engine->state_size; i++)
+        largest = larger_of(fabs(engine->rates[i] - last_stage[i]) / engine->allowed[i], largest);
+    return engine->step_length * largest;
+}
+
 Fault adaptive_try(Engine *engine, Attempt *attempt)
 {
     PASS_ON(run_stages(engine, attempt->end, &attempt->error));
@@ -117,6 +130,10 @@ Fault adaptive_try(Engine *engine, Attempt *attempt)
     PASS_ON(engine_need_rates(engine));
     measure_changes(engine, &attempt->landing);
     if (engine_rank(engine) > attempt->rank) {
+        if (error_of_missing_rows(engine) > 1) {
+            attempt->error = INFINITY;
+            return FAULT_NONE;
+        }
         PASS_ON(step_land(engine));
         PASS_ON(engine_need_rates(engine));
     }

@@ -101,6 +101,7 @@ static Fault fire(Engine *engine, int e)
             engine->is_stopped = true;
         else
             set_enabled(engine, action.target, action.deed == DO_ENABLE);
+        engine->needs_impact |= action.moves_rows;
         if (action.deed == DO_BOUNCE) {
             if (values[a] < 0)
                 return engine_fail(engine, FAULT_BAD_EVENT, e);

@@ -58,7 +58,8 @@ typedef enum Deed { DO_ENABLE, DO_DISABLE, DO_BOUNCE, DO_ASSIGN, DO_STOP } Deed;
 
 typedef struct SystemAction {
     Deed deed;
-    int target; /* a constraint, or the place of a variable */
+    int target;      /* a constraint, or the place of a variable */
+    bool moves_rows; /* a constraint may read that variable, so that the rank may change */
 } SystemAction;
 
 typedef struct SystemEvent {

@@ -92,6 +92,11 @@ class Answers(ProgramTest):
         self.assertIn("'latch' off by 0.5", self.answer("simulate", model, "--to", 2)["warnings"][0])
         self.assertIn("\nwarning: an event", self.succeed("simulate", model, "--to", 2).stdout)
 
+    def test_a_corner_in_a_pose_is_warned_of(self):
+        model = self.write("m.pf", "input u = 0\ncoord x\nbody cart(mass = 1, center = [x + u, 0, 0])\n")
+        self.assertEqual(self.answer("simulate", model, "--to", 2, "--set", "u=sin(t)")["warnings"], [])
+        self.assertIn("'cart'", self.answer("simulate", model, "--to", 2, "--set", "u=abs(t-1)")["warnings"][0])
+
     def test_a_model_of_states_alone_has_answers(self):
         model = self.write("m.pf", "state z\nrate z = -z\ninit z = 1\n")
         self.assert_close(self.answer("simulate", model, "--to", 1)["values"]["z"], math.exp(-1), 1e-8)

@@ -218,6 +218,39 @@ static void fixed_steps_locate_events_inside_a_step(void **state)
     running_close(&run);
 }
 
+/* mod(t, 1) passes 0.9 once in each second, while nothing else limits the step. */
+static void a_sawtooth_trigger_fires_in_every_period(void **state)
+{
+    (void)state;
+    Running run;
+    running_open(&run, FREE_X "state n\nwhen mod(t, 1) > 0.9: n = n + 1\n");
+    running_go(&run, 100.5);
+    assert_value(&run, "n", 100, 0);
+    running_close(&run);
+}
+
+/* y' = t until the row comes alive at t = 1, and then keeps that speed. */
+static void a_row_on_accelerations_acts_from_the_instant_it_comes_alive(void **state)
+{
+    (void)state;
+    Running run;
+    running_open(&run, FREE_XY "force y = 1\nconstraint max(0, t - 1)*y'' = 0\n");
+    running_go(&run, 2);
+    assert_value(&run, "y'", 1, 1e-7);
+    running_close(&run);
+}
+
+/* y = t until the parameter engages the brake at t = 1, and then stays. */
+static void a_parameter_that_brings_a_row_alive_makes_an_impact(void **state)
+{
+    (void)state;
+    Running run;
+    running_open(&run, FREE_XY "param on = 0, grip = 2*on\nconstraint grip*y' = 0\ninit y' = 1\nwhen t > 1: on = 1\n");
+    running_go(&run, 2);
+    assert_value(&run, "y", 1, 1e-9);
+    running_close(&run);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -238,6 +271,9 @@ int main(void)
         cmocka_unit_test(staircases_and_square_waves_are_integrated_exactly),
         cmocka_unit_test(starting_again_undoes_what_events_did),
         cmocka_unit_test(fixed_steps_locate_events_inside_a_step),
+        cmocka_unit_test(a_sawtooth_trigger_fires_in_every_period),
+        cmocka_unit_test(a_row_on_accelerations_acts_from_the_instant_it_comes_alive),
+        cmocka_unit_test(a_parameter_that_brings_a_row_alive_makes_an_impact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
