@@ -9,7 +9,7 @@
 
 #include <float.h>
 
-enum { PANEL_POINTS = 5, TRIAL = PANEL_POINTS, SUMMIT_VISITS = 4, MOST_ROOT_STEPS = 200 };
+enum { PANEL_POINTS = 5, TRIAL = PANEL_POINTS, SUMMIT_VISITS = 4, CORNER_VISITS = 50, MOST_ROOT_STEPS = 200 };
 
 /* Uneven, so that no period hides between them. */
 static const double PANEL_FRACTIONS[PANEL_POINTS] = {0, 0.2361, 0.5, 0.7847, 1};
@@ -141,15 +141,8 @@ static bool is_described(Engine *engine, const Panel *panel, int index)
            miss <= engine_noise_band(engine, watcher);
 }
 
-/* Where a watcher passes zero and returns between two samples, if it does; else NaN. */
-static Fault find_hidden_summit(Engine *engine, Panel *panel, int index, double *time)
+static Fault climb_smooth_summit(Engine *engine, Panel *panel, int index, Parabola parabola, double *time)
 {
-    int highest = 0;
-    for (int k = 1; k < PANEL_POINTS; k++)
-        highest = rise(engine, panel, index, k) > rise(engine, panel, index, highest) ? k : highest;
-    if (engine->watchers[index].is_rough || !(rise(engine, panel, index, highest) < 0))
-        return FAULT_NONE;
-    Parabola parabola = fit(engine, panel, index, highest == 0 ? 0 : highest == 4 ? 2 : highest - 1, 1);
     double doubt = 2 * misfit(engine, panel, index);
     for (int visit = 0; visit < SUMMIT_VISITS; visit++) {
         double summit = parabola_summit(&parabola), expected = parabola_at(&parabola, summit);
@@ -165,6 +158,54 @@ static Fault find_hidden_summit(Engine *engine, Panel *panel, int index, double 
         parabola_climb(&parabola, summit, found);
     }
     return FAULT_NONE;
+}
+
+/* The chord through the middle point and the other end, continued to the end `side`. Between the middle and that end,
+ * a concave curve stays under this line. */
+static double chord_beyond(const Parabola *points, int side)
+{
+    const double *x = points->x, *y = points->y;
+    return y[1] + (y[1] - y[2 - side]) * (x[side] - x[1]) / (x[1] - x[2 - side]);
+}
+
+/* A distance, as in norm(p - q) < r, peaks in a corner that no parabola describes. So the three points close in on the
+ * highest value for as long as their chords leave room for a crossing. */
+static Fault climb_corner(Engine *engine, Panel *panel, int index, Parabola points, double *time)
+{
+    double noise = engine_noise_band(engine, &engine->watchers[index]), *x = points.x, *y = points.y;
+    for (int visit = 0; visit < CORNER_VISITS && larger_of(larger_of(y[0], y[2]), y[1]) < -noise; visit++) {
+        int side = chord_beyond(&points, 0) > chord_beyond(&points, 2) ? 0 : 2;
+        if (!(chord_beyond(&points, side) > noise))
+            break;
+        double middle = 0.5 * (x[1] + x[side]);
+        PASS_ON(sample(engine, panel, TRIAL, middle));
+        double found = rise(engine, panel, index, TRIAL);
+        if (found > noise)
+            *time = middle;
+        int place = side;
+        if (larger_of(found, y[side]) > y[1]) {
+            x[2 - side] = x[1];
+            y[2 - side] = y[1];
+            place = 1;
+        }
+        x[place] = middle;
+        y[place] = found;
+    }
+    return FAULT_NONE;
+}
+
+/* Where a watcher passes zero and returns between two samples, if it does; else NaN. */
+static Fault find_hidden_summit(Engine *engine, Panel *panel, int index, double *time)
+{
+    int highest = 0;
+    for (int k = 1; k < PANEL_POINTS; k++)
+        highest = rise(engine, panel, index, k) > rise(engine, panel, index, highest) ? k : highest;
+    if (!(rise(engine, panel, index, highest) < 0))
+        return FAULT_NONE;
+    Parabola top = fit(engine, panel, index, highest == 0 ? 0 : highest == 4 ? 2 : highest - 1, 1);
+    if (!engine->watchers[index].is_rough)
+        PASS_ON(climb_smooth_summit(engine, panel, index, top, time));
+    return isnan(*time) ? climb_corner(engine, panel, index, top, time) : FAULT_NONE;
 }
 
 /* Samples a panel from its first point to *end, and shortens it until its samples show all that happens in it. */

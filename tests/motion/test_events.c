@@ -251,6 +251,20 @@ static void a_parameter_that_brings_a_row_alive_makes_an_impact(void **state)
     running_close(&run);
 }
 
+/* At unit speed, a path that passes a point at 0.6 r comes within r of it 0.8 r before the nearest approach. */
+static void a_small_target_far_away_is_not_flown_through(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 60; i++) {
+        double place = 3 + 1.6 * i, r = pow(10, -1 - i % 4);
+        Running run;
+        running_open(&run, FREE_XY "init x' = 1\nwhen norm([x - %.17g, y - 0.6*%.17g]) < %.17g: stop\n", place, r, r);
+        running_go(&run, 100);
+        assert_value(&run, "t", place - 0.8 * r, 1e-9);
+        running_close(&run);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -274,6 +288,7 @@ int main(void)
         cmocka_unit_test(a_sawtooth_trigger_fires_in_every_period),
         cmocka_unit_test(a_row_on_accelerations_acts_from_the_instant_it_comes_alive),
         cmocka_unit_test(a_parameter_that_brings_a_row_alive_makes_an_impact),
+        cmocka_unit_test(a_small_target_far_away_is_not_flown_through),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
