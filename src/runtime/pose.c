@@ -75,7 +75,7 @@ bool pose_fit_step(Engine *engine, double *h)
 {
     StepHistory *history = &engine->history;
     double now = engine->step_start, time_to_pose = INFINITY;
-    bool was_cleared = now<history->no_pose_until && * h> SHORT_STEP * history->usual_h;
+    bool was_cleared = now < history->no_pose_until && SHORT_STEP * history->usual_h < *h;
     if (history->suspects_pose && !was_cleared && engine->fallback && engine_rank(engine) > 0)
         time_to_pose =
             pose_ahead(engine, smaller_of(STEPS_AHEAD * *h, LARGEST_STEPS_AHEAD * larger_of(*h, history->largest_h)));
