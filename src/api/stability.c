@@ -253,12 +253,12 @@ static void put_periodic(Branch root, Settler *settler, double period, pf_error 
 {
     static const char *const meanings[] = {
         "After a small disturbance the motion returns to this periodic one exponentially.",
-        "No multiplier is outside the unit circle, but some are on it, or too close to it to call. The linear terms "
-        "decide nothing; without friction, or in a family of periodic motions, this is the usual case.",
+        ("No multiplier is outside the unit circle, but some are on it, or too close to it to call. The linear terms "
+         "decide nothing; without friction, or in a family of periodic motions, this is the usual case."),
         "Some disturbances, however small, grow from each period to the next."};
     Reduced *reduced = &settler->reduced;
-    Periodic periodic;
-    Judgement judgement;
+    Periodic periodic = {0};
+    Judgement judgement = {0};
     if (!answer_require(root, find_periodic(&periodic, settler, period, &judgement, error)))
         return;
     put_premises(root, reduced->workspace, false);

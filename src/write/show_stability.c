@@ -89,7 +89,7 @@ static double part_size(const json_t *mode, const char *name)
 static bool name_leaders(Text *words, const json_t *mode, const json_t *names)
 {
     double first = 0;
-    int chosen[LEADERS], count = 0;
+    int chosen[LEADERS] = {0}, count = 0;
     for (; count < LEADERS; count++) {
         double largest = 0;
         for (int i = 0; i < element_count(names); i++) {

@@ -105,6 +105,20 @@ class Manifolds(StabilityTest):
             self.assertEqual((answer["manifold_dim"], answer["zero_roots"]), (3, 4))
             self.assert_roots(answer["eigenvalues"], [0, *2 * quadratic_roots(0.1 / 1.4, 9.81 / 1.4)])
 
+    def test_the_search_does_not_stay_at_a_singular_point(self):
+        """A sleigh's steady motions are w = 0 at any v, and Newton's method is drawn to v = 0."""
+        answer = self.answer("stability", self.model(SLEIGH), *sets("w=0.3"))
+        self.assert_close([answer["values"]["speed"], answer["moved"]], [1.5, 0.3], 1e-9)
+
+    def test_a_search_that_runs_away_finds_nothing(self):
+        """With a torque on one wheel, the forward acceleration is positive in every state."""
+        self.refuse(
+            1, "no steady motion", "stability", CASES / "stability" / "two_wheeler.pf", *sets("torque_left=0.1")
+        )
+
+    def test_a_fold_is_critical(self):
+        self.assertEqual(self.answer("stability", PENDULUM, *sets("tau=m*g*l"))["verdict"], "critical")
+
     def test_a_start_on_a_ridge_still_finds_an_equilibrium(self):
         """At the horizontal the pendulum's torque has no slope."""
         answer = self.answer("equilibria", PENDULUM, *sets("start=pi/2"))

@@ -103,7 +103,8 @@ static pf_status take_step(Tracer *tracer, double *h, bool *is_fold, BranchEnd *
     double at = tracer->here.point[tracer->along], pace = tracer->here.tangent[tracer->along];
     const double *bound = pace * (to - from) > 0 ? &to : &from;
     *h = smaller_of(2 * *h, longest_step(tracer));
-    for (int halving = 0; halving < MOST_HALVINGS; halving++, *h /= 2) {
+    for (int halving = 0; halving < MOST_HALVINGS; halving++) {
+        *h /= halving > 0 ? 2 : 1;
         bool arrived = false, ends = fabs(pace) > NO_HEADWAY && (*bound - at) / pace <= *h * (1 + LONGEST_SHARE);
         *h = ends ? (*bound - at) / pace : *h;
         TRY(advance(tracer, *h, ends ? bound : NULL, &arrived, error));
@@ -148,6 +149,7 @@ static pf_status find_first(Tracer *tracer, pf_error *error)
     /* A power of two, so that the ends of the range come back exactly. */
     tracer->unit = axis->setting >= 0 ? ldexp(1, ilogb(fabs(axis->to - axis->from) / reach)) : 1;
     tracer->along = axis->setting >= 0 ? reduced->size : axis->place;
+    settler->spectrum.is_vague = false;
     settler->setting = axis->setting;
     settler->setting_value = axis->setting >= 0 ? axis->from : 0;
     settler->setting_unit = tracer->unit;

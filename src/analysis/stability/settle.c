@@ -10,7 +10,6 @@ enum {
     MOST_RETREATS = 8,
     MOST_IDLE_STEPS = 14,
     FUTILE_STEP = 3 /* idle though shortened, so damping was not to blame */,
-    MOST_SLIDES = 30,
     NAME_ROOM = 256
 };
 
@@ -29,11 +28,6 @@ static const double LONGEST_TURN = 0.4; /* of an angle in one step, lest it pass
 static const double IDLE_GAIN = 0.99;   /* a step that leaves this much of the residual gains nothing */
 static const double STEP_NOISE = 1e-14; /* what a step this many times longer leaves behind is zero */
 static const double DIFFERENCE = 1e-6;  /* of the setting's unit, for a derivative that only steers the steps */
-static const double PLANE_WEIGHT = 1e6; /* against a distance, while sliding */
-static const double SLIDE_DONE = 1e-11; /* of the distance from the start */
-
-/* A slide that comes back to within this share of its length had no manifold to follow. */
-static const double SURVIVING_SHARE = 0.25;
 
 /* Rows that cancel to this share count as dependent, in a tangent: the setting's column is no more exact. */
 static const double TANGENT_SLACK = 1e-7;
@@ -43,6 +37,9 @@ static const double STEADY = 0.01, LEAST_RATIO = 0.4;
 
 /* A step that leaves only this much of the residual shows a simple root after all. */
 static const double QUICK_GAIN = 0.05;
+
+/* Of what a rate could be near the start: more than this is never rest. */
+static const double RUNAWAY = 1e-6;
 
 typedef struct Pace {
     double length, ratio; /* of the last step, and to the one before */
@@ -66,6 +63,7 @@ pf_status settler_begin(Settler *settler, pf_workspace *workspace, pf_error *err
     settler->last_point = NEW(arena, double, n);
     settler->last_step = NEW(arena, double, n);
     settler->limit = NEW(arena, double, n);
+    settler->typical = NEW(arena, double, n);
     settler->start = NEW(arena, double, n);
     settler->kept = NEW(arena, double, n);
     settler->best = NEW(arena, double, n);
@@ -302,8 +300,7 @@ static double find_step(Settler *settler, int equations, double damping, const d
     return sqrt(left);
 }
 
-/* Turns `step` into `change`, within the longest turn, and gives its length. */
-static double spread_step(Settler *settler)
+double settler_spread_step(Settler *settler)
 {
     const Reduced *reduced = &settler->reduced;
     double turn = 0;
@@ -318,8 +315,7 @@ static double spread_step(Settler *settler)
     return array_norm(settler->change, reduced->size + 1);
 }
 
-/* A variable whose place is zero has to get there exactly: its own size is all that its rounding is judged by. */
-static bool aim_at_zeros(Settler *settler, double step_length)
+bool settler_aim_at_zeros(Settler *settler, double step_length)
 {
     const Reduced *reduced = &settler->reduced;
     bool any = false;
@@ -339,7 +335,7 @@ static pf_status search_line(Settler *settler, int retreats, double *residual, d
     int row_count = settler->reduced.free_count, size = settler->reduced.size;
     settler_save(settler, settler->last_point);
     for (int retreat = 0; retreat <= retreats; retreat++) {
-        aim_at_zeros(settler, *length);
+        settler_aim_at_zeros(settler, *length);
         pf_status status = settler_move(settler, settler->change, error);
         if (!is_survivable(status))
             return status;
@@ -389,41 +385,65 @@ static bool is_closing_in(const Settler *settler)
     return false;
 }
 
-/* Takes `change`, unless that leaves the rest. */
-static pf_status try_move(Settler *settler, double longest, pf_error *error)
+static void note_typical_rates(Settler *settler)
 {
+    const Reduced *reduced = &settler->reduced;
+    for (int i = 0; i < reduced->size; i++) {
+        const Sized *rate = reduced_rate(reduced, i);
+        settler->typical[i] = rate[reduced->jacobian.value_column].size;
+        for (int k = 0; k < reduced->free_count; k++)
+            settler->typical[i] += rate[reduced->free[k]].size * reduced->reach[reduced->free[k]];
+    }
+}
+
+/* A search that runs off to infinity makes the terms so large that any rate looks like their rounding. */
+static bool has_settled(Settler *settler)
+{
+    const Reduced *reduced = &settler->reduced;
+    for (int i = 0; i < reduced->free_count; i++) {
+        int place = reduced->free[i];
+        double rate = reduced_rate(reduced, place)[reduced->jacobian.value_column].value;
+        if (settler->typical[place] > 0 && !(fabs(rate) <= RUNAWAY * settler->typical[place])) {
+            settler->worst_place = place;
+            return false;
+        }
+    }
+    return is_at_rest(settler, SETTLED, 0);
+}
+
+static pf_status try_limit(Settler *settler, const Pace *pace, double longest, pf_error *error)
+{
+    int count = settler->reduced.size + 1;
     settler_save(settler, settler->last_point);
+    array_copy(settler->change, settler->limit, count);
+    array_add(settler->change, -1, settler->last_point, count);
+    settler_aim_at_zeros(settler, larger_of(longest, pace->limit_error / STEP_NOISE));
     pf_status status = settler_move(settler, settler->change, error);
-    if (status == PF_NO_ANSWER || (status == PF_OK && !is_at_rest(settler, AT_REST, longest)))
-        return settler_restore(settler, settler->last_point, error);
-    return status;
+    settler->crept = status == PF_OK && is_at_rest(settler, AT_REST, longest);
+    return settler->crept || !is_survivable(status) ? status : settler_restore(settler, settler->last_point, error);
 }
 
 static pf_status finish(Settler *settler, const Pace *pace, double longest, bool *found, pf_error *error)
 {
-    int count = settler->reduced.size + 1;
-    if (pace->least_wobble < STEADY) {
-        settler_save(settler, settler->change);
-        array_scale(settler->change, -1, count);
-        array_add(settler->change, 1, settler->limit, count);
-        aim_at_zeros(settler, larger_of(longest, pace->limit_error / STEP_NOISE));
-        TRY(try_move(settler, longest, error));
+    if (pace->least_wobble < STEADY)
+        TRY(try_limit(settler, pace, longest, error));
+    array_clear(settler->change, settler->reduced.size + 1);
+    if (is_at_rest(settler, SETTLED, longest) && settler_aim_at_zeros(settler, longest * SETTLED / STEP_NOISE)) {
+        /* If the equations have no answer at the exact point, as with unit(v) at rest, none beside it will do. */
+        settler_save(settler, settler->last_point);
+        TRY(settler_move(settler, settler->change, error));
+        if (!has_settled(settler))
+            TRY(settler_restore(settler, settler->last_point, error));
     }
-    *found = is_at_rest(settler, SETTLED, longest);
-    array_clear(settler->change, count);
-    if (!*found || !aim_at_zeros(settler, longest * SETTLED / STEP_NOISE))
-        return PF_OK;
-
-    /* If the equations have no answer at the exact point, as with unit(v) at rest, none beside it will do. */
-    settler_save(settler, settler->last_point);
-    TRY(settler_move(settler, settler->change, error));
-    return is_at_rest(settler, SETTLED, longest) ? PF_OK : settler_restore(settler, settler->last_point, error);
+    *found = has_settled(settler);
+    return PF_OK;
 }
 
 /* At a degenerate point the residual is small long before the state is right, so only the steps say when to stop. */
 pf_status settle(Settler *settler, bool *found, pf_error *error)
 {
     Reduced *reduced = &settler->reduced;
+    settler->crept = false;
     *found = is_at_rest(settler, AT_REST, 0);
     if (*found)
         return PF_OK;
@@ -432,6 +452,7 @@ pf_status settle(Settler *settler, bool *found, pf_error *error)
     for (int i = 0; i < reduced->size; i++)
         reach = larger_of(reach, reduced->reach[i]);
     Pace pace = {INFINITY, 0, STEADY, 0};
+    note_typical_rates(settler);
     array_clear(settler->row_peaks, reduced->size);
     for (int steps = 0, idle = 0; steps < MOST_STEPS && idle < MOST_IDLE_STEPS; steps++) {
         write_rate_rows(settler, SIZED_ROUNDING);
@@ -442,7 +463,7 @@ pf_status settle(Settler *settler, bool *found, pf_error *error)
         soften_noisy_rows(settler, before);
         int equations = reduced->free_count + settler->plane_count;
         bool is_held_up = find_step(settler, equations, damping * smaller_of(before / reach, 1), NULL) > before / 2;
-        double whole = spread_step(settler), length = whole;
+        double whole = settler_spread_step(settler), length = whole;
         bool is_close = is_at_rest(settler, SETTLED, longest);
         bool is_linear = note_pace(settler, &pace);
         TRY(search_line(settler, is_close ? 0 : MOST_RETREATS, &after, &length, error));
@@ -467,7 +488,7 @@ bool settler_find_tangent(Settler *settler, double *direction)
     write_rate_rows(settler, SIZED_ZERO);
     array_clear(settler->target, equations);
     find_step(settler, equations, TANGENT_SLACK * TANGENT_SLACK, direction);
-    double length = spread_step(settler);
+    double length = settler_spread_step(settler);
     if (!(length > TANGENT_SLACK))
         return false;
     array_copy(direction, settler->change, count);
@@ -483,92 +504,4 @@ pf_status settle_after_move(Settler *settler, const double *change, bool *found,
         status = settle(settler, found, error);
     *found &= status == PF_OK;
     return is_survivable(status) ? PF_OK : status;
-}
-
-/* The start may sit on a ridge of the residual, or in a hollow that is no equilibrium. */
-static pf_status settle_from_elsewhere(Settler *settler, bool *found, pf_error *error)
-{
-    static const double shares[] = {0.1, 1, 4};
-    Reduced *reduced = &settler->reduced;
-    int worst_place = settler->worst_place;
-    double nearest = INFINITY;
-    for (size_t k = 0; nearest == INFINITY && k < sizeof shares / sizeof *shares; k++)
-        for (int side = -1; side <= 1; side += 2) {
-            Draws draws = {k};
-            TRY(settler_restore(settler, settler->start, error));
-            pf_status status = reduced_wander(reduced, &draws, side * shares[k], false, error);
-            if (status == PF_OK)
-                status = settle(settler, found, error);
-            if (!is_survivable(status))
-                return status;
-            double distance = reduced_distance(reduced, reduced->state, settler->start);
-            if (status == PF_OK && *found && distance < nearest) {
-                nearest = distance;
-                settler_save(settler, settler->best);
-            }
-        }
-    *found = nearest < INFINITY;
-    settler->worst_place = worst_place;
-    return settler_restore(settler, *found ? settler->best : settler->start, error);
-}
-
-/* The move along the null vectors, and within the planes, that comes nearest to the start. */
-static double find_slide(Settler *settler)
-{
-    Reduced *reduced = &settler->reduced;
-    const Spectrum *spectrum = &settler->spectrum;
-    int n = spectrum->nullity, size = reduced->size, rows = size + settler->plane_count;
-    for (int k = 0; k < n; k++) {
-        reduced_expand(reduced, spectrum->null + k * spectrum->size, settler->change);
-        for (int i = 0; i < size; i++)
-            settler->system[i * n + k] = reduced->is_left_out[i] ? 0 : settler->change[i];
-        for (int p = 0; p < settler->plane_count; p++)
-            settler->system[(size + p) * n + k] = PLANE_WEIGHT * array_dot(settler->normals[p], settler->change, size);
-    }
-    for (int i = 0; i < rows; i++)
-        settler->target[i] = i < size ? settler->start[i] - reduced->state[i] : 0;
-    double *shares = settler->shares;
-    if (dense_least_norm(&reduced->work, rows, n, settler->system, 1, settler->target, 0, shares, NULL) != DENSE_OK)
-        return 0;
-    array_clear(settler->step, size + 1);
-    for (int k = 0; k < n; k++)
-        array_add(settler->step, shares[k], spectrum->null + k * spectrum->size, spectrum->size);
-    return spread_step(settler);
-}
-
-static pf_status slide(Settler *settler, pf_error *error)
-{
-    Reduced *reduced = &settler->reduced;
-    double distance = reduced_distance(reduced, reduced->state, settler->start), share = 1;
-    for (int round = 0; round < MOST_SLIDES && distance > 0; round++) {
-        spectrum_find_null_space(&settler->spectrum, reduced);
-        double length = settler->spectrum.nullity ? share * find_slide(settler) : 0;
-        if (length <= SLIDE_DONE * distance)
-            break;
-        bool found = false;
-        settler_save(settler, settler->best);
-        array_scale(settler->change, share, reduced->size);
-        aim_at_zeros(settler, distance);
-        TRY(settle_after_move(settler, settler->change, &found, error));
-        double now = reduced_distance(reduced, reduced->state, settler->start);
-        bool came_back = found && reduced_distance(reduced, reduced->state, settler->best) < SURVIVING_SHARE * length;
-        if (found && !came_back && now <= distance * (1 + AT_REST)) {
-            distance = now;
-            continue;
-        }
-        TRY(settler_restore(settler, settler->best, error));
-        share /= 2;
-        if (came_back || share < SURVIVING_SHARE / 2)
-            break;
-    }
-    return PF_OK;
-}
-
-pf_status settle_nearest(Settler *settler, bool *found, pf_error *error)
-{
-    settler_save(settler, settler->start);
-    TRY(settle(settler, found, error));
-    if (!*found)
-        TRY(settle_from_elsewhere(settler, found, error));
-    return *found ? slide(settler, error) : PF_OK;
 }

@@ -19,10 +19,11 @@ typedef struct Settler {
     int setting;
     double setting_value, setting_unit;
 
+    bool crept;      /* the last search ended as one does at a degenerate point */
     int worst_place; /* after a failure: the one whose rate was furthest from zero */
 
     double *row_peaks, *system, *target, *step, *change; /* scratch */
-    double *last_point, *last_step, *limit, *start, *kept, *best, *shares;
+    double *last_point, *typical, *last_step, *limit, *start, *kept, *best, *shares;
     int *rows;
 } Settler;
 
@@ -46,6 +47,13 @@ pf_status settler_move(Settler *settler, const double *change, pf_error *error);
 
 /* Writes the planes into `system` and `target`, as the rows after one for each of z. */
 void settler_write_planes(Settler *settler);
+
+/* Turns `step`, in the unknowns, into `change`, with no angle turned far. Gives its length. */
+double settler_spread_step(Settler *settler);
+
+/* A variable whose place is zero has to get there exactly, since its rounding is judged by its own size. So `change`
+ * is made to zero what it would leave at the noise of a step of this length. True if that moves anything. */
+bool settler_aim_at_zeros(Settler *settler, double step_length);
 
 /* By damped Gauss-Newton steps alone. */
 pf_status settle(Settler *settler, bool *found, pf_error *error);

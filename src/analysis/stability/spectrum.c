@@ -286,7 +286,9 @@ pf_status spectrum_judge(Spectrum *spectrum, Reduced *reduced, int frozen, Judge
     spectrum->marginal_count = 0;
     for (int k = 0; k < spectrum->root_count; k++) {
         double real = spectrum->real[k];
-        bool is_marginal = !(fabs(real) > spectrum->errors[k]);
+        bool may_be_zero = spectrum->is_vague && hypot(real, spectrum->imaginary[k]) <= WIDEST_ERROR * spectrum->radius;
+        bool is_marginal = may_be_zero || !(fabs(real) > spectrum->errors[k]);
+        spectrum->rank_is_doubtful |= may_be_zero;
         spectrum->roots[k] = (Root){is_marginal ? 0 : real, spectrum->imaginary[k]};
         spectrum->marginal_count += is_marginal;
         grows |= spectrum->roots[k].real > 0;

@@ -35,6 +35,7 @@ typedef struct Spectrum {
     double *null; /* `nullity` rows of `size`. Row k has 1 at null_columns[k], where the others have 0 */
     int *null_columns;
     bool rank_is_doubtful;
+    bool is_vague; /* set by the caller: the point is known to half its digits, so a tiny root may be zero */
 
     Root *roots; /* the size - zero_roots others; a real part within its error is 0 */
     int root_count;

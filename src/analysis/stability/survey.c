@@ -137,7 +137,7 @@ static pf_status equip(Surveyor *surveyor, pf_error *error)
     surveyor->trusted_nullity = -1;
     for (size_t g = 0; served < GENERIC_POINTS && g < sizeof GENERIC_SHARES / sizeof *GENERIC_SHARES; g++) {
         double at[2] = {0};
-        for (int k = 0; k < survey->axis_count; k++)
+        for (int k = 0; k < 2; k++)
             at[k] = survey->axes[k].from + GENERIC_SHARES[g][k] * (survey->axes[k].to - survey->axes[k].from);
         status = served ? go_to_start(surveyor, at, error) : make_tools(surveyor, at, error);
         if (status == PF_NO_ANSWER)
