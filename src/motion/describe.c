@@ -72,8 +72,8 @@ static ExprList dynamic_roots(const pf_workspace *workspace, Arena *arena)
     return roots;
 }
 
-/* A sawtooth or a timed pulse in a trigger could pass between samples. The trigger's other switches stay unwatched:
- * the operand of abs(reaction(x)) may rest at zero, and would chatter on rounding. */
+/* A sawtooth, a table's row or a timed pulse in a trigger could pass between samples. The trigger's other switches stay
+ * unwatched: the operand of abs(reaction(x)) may rest at zero, and would chatter on rounding. */
 static void add_trigger_switches(pf_workspace *workspace, Arena *arena, ExprList *roots)
 {
     const Mechanism *mechanism = &workspace->model->mechanism;
@@ -85,7 +85,10 @@ static void add_trigger_switches(pf_workspace *workspace, Arena *arena, ExprList
     const Walk *walk = graph_walk_using(graph, triggers.items, triggers.count, USES_SWITCH);
     for (int i = 0; walk && i < walk->count; i++) {
         Node node = graph->nodes[walk->order[i]];
-        if (node.op == OP_SWITCH && (graph->nodes[node.a].op == OP_FLOOR || !(expr_uses(graph, node.a) & motion)))
+        if (node.op != OP_SWITCH)
+            continue;
+        Node stepwise = graph->nodes[node.a];
+        if (stepwise.op == OP_FLOOR || stepwise.op == OP_SEGMENT || !(expr_uses(graph, node.a) & motion))
             exprs_append(arena, roots, &walk->order[i], 1);
     }
 }
@@ -118,6 +121,17 @@ Expr trigger_rate(Graph *graph, const Event *event)
     return has_rate ? expr_rate(graph, event->trigger) : EXPR_ZERO;
 }
 
+static bool reads_table(Graph *graph, Expr e)
+{
+    const Walk *walk = graph_walk_using(graph, &e, 1, USES_SWITCH);
+    for (int i = 0; walk && i < walk->count; i++) {
+        Node node = graph->nodes[walk->order[i]];
+        if (node.op == OP_SWITCH && graph->nodes[node.a].op == OP_SEGMENT)
+            return true;
+    }
+    return false;
+}
+
 static const SystemEvent *describe_events(const Mechanism *mechanism, Graph *graph, Arena *arena, System *system)
 {
     SystemEvent *events = NEW(arena, SystemEvent, system->event_count);
@@ -128,6 +142,7 @@ static const SystemEvent *describe_events(const Mechanism *mechanism, Graph *gra
                                   .is_strict = event->is_strict,
                                   .reads_solution = uses & USES_SOLUTION,
                                   .reads_reaction = uses & (USES(VAR_REACTION) | USES(VAR_MULTIPLIER)),
+                                  .reads_table = reads_table(graph, event->trigger),
                                   .first_action = event->first_action,
                                   .action_count = event->action_count};
         system->has_watchers |= !event->is_periodic;

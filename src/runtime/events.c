@@ -212,6 +212,8 @@ static Fault review_triggers(Engine *engine, bool *any_due)
     for (int i = system->switch_count; i < engine->watcher_count; i++) {
         Watcher *watcher = &engine->watchers[i];
         const SystemEvent *event = &system->events[i - system->switch_count];
+        if (event->reads_table && isnan(values[i]))
+            return engine_fail(engine, FAULT_BAD_EVENT, i - system->switch_count);
         bool is_true = watcher_is_true(engine, i, values[i]);
 
         /* A force that was switched off is exactly zero, and no longer on the edge. */

@@ -63,7 +63,7 @@ typedef struct SystemAction {
 } SystemAction;
 
 typedef struct SystemEvent {
-    bool is_periodic, is_strict, reads_solution, reads_reaction;
+    bool is_periodic, is_strict, reads_solution, reads_reaction, reads_table;
     int first_action, action_count;
 } SystemEvent;
 

@@ -92,6 +92,13 @@ class Answers(ProgramTest):
         self.assertIn("'latch' off by 0.5", self.answer("simulate", model, "--to", 2)["warnings"][0])
         self.assertIn("\nwarning: an event", self.succeed("simulate", model, "--to", 2).stdout)
 
+    def test_a_trigger_that_runs_off_its_table_is_refused(self):
+        self.write("road.csv", "x,height\n0,0\n3,1\n")
+        text = 'table road = "road.csv"\n' + FREE + "init x' = 1\nwhen road.height(x) > 2: stop\n"
+        model = self.write("m.pf", text)
+        self.assert_close(self.answer("simulate", model, "--to", 3)["values"]["x"], 3)
+        self.refuse(1, "range of the table 'road'", "simulate", model, "--to", 4)
+
     def test_a_corner_in_a_pose_is_warned_of(self):
         model = self.write("m.pf", "input u = 0\ncoord x\nbody cart(mass = 1, center = [x + u, 0, 0])\n")
         self.assertEqual(self.answer("simulate", model, "--to", 2, "--set", "u=sin(t)")["warnings"], [])
