@@ -100,9 +100,19 @@ static pf_status slide(Settler *settler, pf_error *error)
 pf_status settle_nearest(Settler *settler, bool *found, pf_error *error)
 {
     settler_save(settler, settler->start);
-    TRY(settle(settler, found, error));
+    pf_status first = settle(settler, found, error);
+    if (!is_survivable(first))
+        return first;
+    *found &= first == PF_OK;
     settler->spectrum.is_vague = *found && settler->crept;
-    if (!*found)
-        TRY(settle_from_elsewhere(settler, found, error));
-    return *found ? slide(settler, error) : PF_OK;
+    if (*found)
+        return slide(settler, error);
+
+    /* If the first search ended where the equations have no answer, and no other succeeds, that stays the reason. */
+    pf_error later;
+    pf_status status = settle_from_elsewhere(settler, found, &later);
+    if (status != PF_OK && error)
+        *error = later;
+    TRY(status);
+    return *found ? slide(settler, error) : first;
 }
