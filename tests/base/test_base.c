@@ -12,7 +12,7 @@ static void an_error_shows_its_line_with_a_caret_under_the_characters(void **sta
 {
     (void)state;
     const char *text = "one\r\n\xCE\xB8\t= headng + 1\r\nthree";
-    Source source = {"m.pf", text, strlen(text)};
+    Source source = {.path = "m.pf", .text = text, .length = strlen(text)};
     pf_error error;
     assert_int_equal(FAIL_AT(&error, ((Place){&source, 10, 6}), "unknown name '%s'", "headng"), PF_BAD_INPUT);
     assert_string_equal(error.message, "m.pf:2:5: error: unknown name 'headng'\n"
@@ -27,7 +27,7 @@ static void a_very_long_line_is_cut_around_the_caret(void **state)
     char text[20001] = {0};
     memset(text, 'a', sizeof text - 1);
     text[10000] = '?';
-    Source source = {"m.pf", text, sizeof text - 1};
+    Source source = {.path = "m.pf", .text = text, .length = sizeof text - 1};
     pf_error error;
     error_set(&error, PF_BAD_INPUT, (Place){&source, 10000, 1}, "odd");
     const char *shown = strchr(error.message, '\n'), *under = strchr(shown + 1, '\n');

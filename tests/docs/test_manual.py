@@ -22,7 +22,8 @@ int main(void)
     pf_error error = {0};
     pf_model *model;
     pf_workspace *workspace;
-    if (pf_model_parse("coord x\\nbody b(mass = 1, center = [x, 0, 0])\\nconstraint grip: x' = 1", 0, 0, &model, &error) ||
+    const char *text = "coord x\\nbody b(mass = 1, center = [x, 0, 0])\\nconstraint grip: x' = 1";
+    if (pf_model_parse(text, 0, 0, &model, &error) ||
         pf_workspace_new(model, PF_FASTEST, &workspace, &error) || pf_start(workspace, &error))
         return 1;
     pf_workspace *sensors = workspace;
@@ -49,7 +50,9 @@ def is_model(language, text):
 
 def commands_in(text):
     """Each command with the output shown under it. A line with a word in capitals is a pattern, not a command."""
-    found = re.findall(r"^(\$ )?(?:build/)?pfaff (.*)\n((?:(?!\$ |pfaff ).*\n)*)", text.replace("\\\n", ""), re.MULTILINE)
+    found = re.findall(
+        r"^(\$ )?(?:build/)?pfaff (.*)\n((?:(?!\$ |pfaff ).*\n)*)", text.replace("\\\n", ""), re.MULTILINE
+    )
     return [(line, shown if prompt else "") for prompt, line, shown in found if "MODEL" not in line]
 
 
@@ -82,7 +85,9 @@ class Manual(ProgramTest):
         self.assertGreater(ran, 30)
 
     def test_fragments_of_c_compile_and_run(self):
-        fragments = [text for page in PAGES for language, text in blocks(page) if language == "c" and "main(" not in text]
+        fragments = [
+            text for page in PAGES for language, text in blocks(page) if language == "c" and "main(" not in text
+        ]
         self.assertGreater(len(fragments), 1)
         build, sanitize = Path(PROGRAM).parent, os.environ.get("PFAFF_SANITIZE")
         flags = [f"-I{ROOT / 'include'}", f"-L{build}", f"-Wl,-rpath,{build}", "-lpfaff", "-Werror"]
