@@ -7,6 +7,7 @@ import shutil
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
+SECONDS = 240  # only so that a hang ends: drawing in software is slow on a busy machine
 FLAGS = (
     "--headless",
     "--enable-unsafe-swiftshader",  # WebGL where there is no graphics card
@@ -29,7 +30,9 @@ def start():
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")  # Chromium does not start as root with it
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+    browser = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+    browser.set_script_timeout(SECONDS)
+    return browser
 
 
 def settle(browser):
