@@ -36,12 +36,12 @@ def whole_process(command: Command) -> Timer:
     return timer
 
 
-def race(timers: Mapping[str, Timer]) -> dict[str, float]:
+def race(timers: Mapping[str, Timer], fewest_rounds: int = FEWEST_ROUNDS) -> dict[str, float]:
     """The best time of each side."""
     best = dict.fromkeys(timers, math.inf)
     end = time.perf_counter() + RACE_SECONDS
     rounds = 0
-    while rounds < FEWEST_ROUNDS or time.perf_counter() < end:
+    while rounds < fewest_rounds or time.perf_counter() < end:
         for name, timer in timers.items():
             turn_end = time.perf_counter() + TURN_SECONDS
             best[name] = min(best[name], timer())

@@ -1,6 +1,7 @@
 """Many runs of the bicycle: lanes against single runs, then two threads and two ranks against one."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from harness.timing import Timer, race
 from harness.workers import Array
 
 RUNS = 10_000
+# A batch here lasts a second, and seldom has both cores at their best throughout.
+ROUNDS = 10
 # Each side makes errors of 1e-9 in each of about a hundred steps.
 AGREEMENT = 1e-6
 # Shared memory alone, so that nothing leaves this machine.
@@ -29,7 +32,13 @@ def bicycles() -> Iterator[Line]:
 
         return timer
 
-    times = race({how: side(how) for how in ("single", "1", "2", "mpi")})
+    def halves() -> float:
+        """Two processes that share nothing: what this machine's second core can give."""
+        command: programs.Command = [programs.ours("sweep"), str(RUNS // 2), "1", programs.MODELS / "bicycle.pf"]
+        with ThreadPoolExecutor(2) as pool:
+            return max(float(output.split()[0]) for output in pool.map(programs.output_of, [command, command]))
+
+    times = race({how: side(how) for how in ("single", "1", "2", "mpi")} | {"halves": halves}, ROUNDS)
     require_agreement("its single runs", ends["1"], ends["single"], AGREEMENT)
     require_agreement("two threads", ends["1"], ends["2"], 0)
     require_agreement("two ranks", ends["1"], ends["mpi"], 0)
@@ -37,6 +46,7 @@ def bicycles() -> Iterator[Line]:
     yield faster(f"{work}, one core", times["1"], ("single runs", times["single"]), 3)
     yield faster(f"{work}, two threads", times["2"], ("one thread", times["1"]), 1.8)
     yield faster(f"{work}, two ranks", times["mpi"], ("one rank", times["1"]), 1.8)
+    yield faster(f"{work}, two separate processes", times["halves"], ("one process", times["1"]))
 
 
 ROWS = {"bicycles": bicycles}
