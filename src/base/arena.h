@@ -42,4 +42,9 @@ bool arena_reserve(Arena *arena, void *items_address, int count, int *capacity, 
     (arena_reserve(arena, &(list).items, (list).count, &(list).capacity, sizeof *(list).items) &&                      \
      ((list).items[(list).count] = (__VA_ARGS__), ++(list).count))
 
+/* Makes `to` a copy of a list, with items of its own. A failure is the arena's. */
+#define COPY_LIST(arena, to, from)                                                                                     \
+    ((to).items = arena_copy(arena, (from).items, (size_t)(from).count, sizeof *(from).items),                         \
+     (to).count = (to).capacity = (from).count)
+
 #endif

@@ -125,10 +125,6 @@ pf_status graph_init(Graph *graph, pf_error *error)
     return PF_OK;
 }
 
-#define COPY_LIST(arena, to, from)                                                                                     \
-    ((to).items = arena_copy(arena, (from).items, (size_t)(from).count, sizeof *(from).items),                         \
-     (to).count = (to).capacity = (from).count)
-
 pf_status graph_copy(Graph *copy, const Graph *graph, pf_error *error)
 {
     *copy = (Graph){.failure = graph->failure};

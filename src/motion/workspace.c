@@ -118,10 +118,6 @@ static void restore_setting(pf_workspace *workspace, int setting)
     engine->follows[setting] = workspace->starts_following[setting];
 }
 
-#define COPY_ITEMS(arena, to, from)                                                                                    \
-    ((to).items = arena_copy(arena, (from).items, (size_t)(from).count, sizeof *(from).items),                         \
-     (to).count = (to).capacity = (from).count)
-
 /* Takes its settings from `like`, or from the model when that is NULL. */
 static pf_status fill(pf_workspace *workspace, const pf_workspace *like, pf_error *error)
 {
@@ -129,8 +125,8 @@ static pf_status fill(pf_workspace *workspace, const pf_workspace *like, pf_erro
     Arena *arena = &workspace->arena;
     int settings = setting_count(mechanism);
     TRY(graph_copy(&workspace->graph, like ? &like->graph : &workspace->model->graph, error));
-    COPY_ITEMS(arena, workspace->switch_labels, *(like ? &like->switch_labels : &mechanism->switch_labels));
-    COPY_ITEMS(arena, workspace->inits, *(like ? &like->inits : &mechanism->inits));
+    COPY_LIST(arena, workspace->switch_labels, *(like ? &like->switch_labels : &mechanism->switch_labels));
+    COPY_LIST(arena, workspace->inits, *(like ? &like->inits : &mechanism->inits));
     workspace->definitions = NEW(arena, Expr, settings);
     workspace->given = NEW(arena, double, settings);
     workspace->starts_following = NEW(arena, bool, settings);
