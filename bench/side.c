@@ -14,7 +14,7 @@ void side_open(Side *side, char **argv)
         options.gravity = gravity;
     }
     side_check(side, pf_model_open(argv[1], &options, &side->model, &side->error));
-    side_check(side, pf_workspace_new(side->model, PF_FASTEST, &side->workspace, &side->error));
+    side_check(side, pf_workspace_new(side->model, PF_BACKEND_AUTO, &side->workspace, &side->error));
     for (char **assignment = argv + 2 + options.free_base; *assignment; assignment++)
         side_check(side, pf_assign(side->workspace, *assignment, &side->error));
     side_check(side, pf_start(side->workspace, &side->error));

@@ -1,18 +1,14 @@
 /* pfaff check */
 #include "command.h"
 
-static const Option check_options[] = {
-    {"--equations", NULL, "print the constraints, M, F, A and b as formulas instead", 0}, {0}};
+static const Option check_options[] = {{"--equations", NULL, "also give the constraints, M, F, A and b as formulas", 0},
+                                       {0}};
 
 static pf_status run(Session *session)
 {
-    if (argument(&session->arguments, "--equations")) {
-        pf_export_options options = pf_export_defaults();
-        options.kind = PF_EXPORT_TEXT;
-        return pf_export(session->workspace, &options, &session->answer, session->error);
-    }
-    TRY(pf_start(session->workspace, session->error));
-    return pf_check(session->workspace, &session->answer, session->error);
+    pf_check_options options = pf_check_defaults();
+    options.equations = argument(&session->arguments, "--equations") != NULL;
+    return pf_check(session->workspace, &options, &session->answer, session->error);
 }
 
 const Command check_command = {

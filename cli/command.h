@@ -6,8 +6,8 @@
 
 #include <pfaff.h>
 
-/* The model is open and --set is applied, but pf_start is not called: a command reads its options first, so that bad
- * usage is reported before any fault of the mechanics. */
+/* The model is open and --set is applied. The library starts it, so bad usage is reported before any fault of the
+ * mechanics. */
 typedef struct Session {
     Arguments arguments;
     pf_model *model;

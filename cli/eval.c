@@ -6,9 +6,9 @@ static const Option options[] = {
 
 static pf_status run(Session *session)
 {
-    TRY(pf_start(session->workspace, session->error));
-    return pf_eval(session->workspace, argument(&session->arguments, "--terms") != NULL, &session->answer,
-                   session->error);
+    pf_eval_options chosen = pf_eval_defaults();
+    chosen.terms = argument(&session->arguments, "--terms") != NULL;
+    return pf_eval(session->workspace, &chosen, &session->answer, session->error);
 }
 
 const Command eval_command = {

@@ -6,7 +6,7 @@ static const Option export_options[] = {
     {"--output", "PATH", "the folder or file to write; equations go to standard output without it", 'o'},
     {"--name", "NAME", "starts each name in C, and identifies the FMU (default: from the model's file)", 0},
     {"--pilot", "T", "unroll the solves that a run to this time meets (default 10)", 0},
-    {"--fmi", "3|2", "the version of FMI (default 3)", 0},
+    {"--fmi-version", "3|2", "the version of FMI (default 3)", 0},
     {"--sources-only", NULL, "leave the binary out of the FMU, so that no C compiler is needed", 0},
     {0}};
 
@@ -26,7 +26,7 @@ static pf_status run(Session *session)
     TRY(argument_choice(arguments, "--as", "c|fmu|latex|text", &kind, session->error));
     if (kind < 0)
         return USAGE_ERROR(session->error, "export needs to know what to write: --as c, fmu, latex or text");
-    TRY(argument_choice(arguments, "--fmi", "3|2|3.0|2.0", &version, session->error));
+    TRY(argument_choice(arguments, "--fmi-version", "3|2|3.0|2.0", &version, session->error));
 
     pf_export_options options = pf_export_defaults();
     options.kind = kinds[kind];
@@ -36,7 +36,7 @@ static pf_status run(Session *session)
     bool is_fmu = options.kind == PF_EXPORT_FMU, is_code = is_fmu || options.kind == PF_EXPORT_C;
     TRY(refuse_unless(session, is_code, "--name", "c or fmu"));
     TRY(refuse_unless(session, is_code, "--pilot", "c or fmu"));
-    TRY(refuse_unless(session, is_fmu, "--fmi", "fmu"));
+    TRY(refuse_unless(session, is_fmu, "--fmi-version", "fmu"));
     TRY(refuse_unless(session, is_fmu, "--sources-only", "fmu"));
     TRY(option_number(session, "--pilot", &options.pilot));
     TRY(option_output(session, "--output", &options.path));

@@ -10,7 +10,6 @@ static pf_status run(Session *session)
 {
     pf_holonomy_options chosen = pf_holonomy_defaults();
     TRY(option_integer(session, "--depth", 2, 64, &chosen.depth));
-    TRY(pf_start(session->workspace, session->error));
     return pf_holonomy(session->workspace, &chosen, &session->answer, session->error);
 }
 

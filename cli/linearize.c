@@ -8,8 +8,9 @@ static pf_status run(Session *session)
 {
     if (argument_at(&session->arguments, "--states", 1))
         return USAGE_ERROR(session->error, "give --states once, with commas between the names");
-    return pf_linearize(session->workspace, argument(&session->arguments, "--states"), &session->answer,
-                        session->error);
+    pf_linearize_options options = pf_linearize_defaults();
+    options.states = argument(&session->arguments, "--states");
+    return pf_linearize(session->workspace, &options, &session->answer, session->error);
 }
 
 const Command linearize_command = {

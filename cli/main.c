@@ -78,8 +78,8 @@ static pf_status run_command(Session *session, const char *name, char *const *wo
     if (!session->answer)
         return PF_OK;
     if (plot_path)
-        TRY(pf_answer_write(session->answer, PF_SVG, plot_path, session->error));
-    return print_answer(session->answer, argument(&session->arguments, "--json") ? PF_JSON : PF_TEXT,
+        TRY(pf_answer_write(session->answer, PF_FORMAT_SVG, plot_path, session->error));
+    return print_answer(session->answer, argument(&session->arguments, "--json") ? PF_FORMAT_JSON : PF_FORMAT_TEXT,
                         session->stdout_taken ? stderr : stdout, session->error);
 }
 
@@ -105,7 +105,7 @@ static void report_failure(const pf_error *error, bool as_json)
     fprintf(stderr, "%s\n", error->message);
     pf_answer *answer = NULL;
     if (as_json && pf_answer_from_error(error, &answer) == PF_OK)
-        (void)print_answer(answer, PF_JSON, stdout, NULL);
+        (void)print_answer(answer, PF_FORMAT_JSON, stdout, NULL);
     pf_answer_free(answer);
     fflush(stdout);
 }

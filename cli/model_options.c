@@ -47,7 +47,7 @@ static pf_status read_open_options(const Arguments *arguments, pf_open_options *
 
 pf_status open_model(Session *session)
 {
-    static const pf_backend backends[] = {PF_NATIVE, PF_PORTABLE};
+    static const pf_backend backends[] = {PF_BACKEND_NATIVE, PF_BACKEND_PORTABLE};
     const Arguments *arguments = &session->arguments;
     pf_error *error = session->error;
     pf_open_options options = pf_open_defaults();
@@ -57,7 +57,8 @@ pf_status open_model(Session *session)
     TRY(argument_choice(arguments, "--backend", "native|portable", &backend, error));
 
     TRY(pf_model_open(arguments->operand, &options, &session->model, error));
-    TRY(pf_workspace_new(session->model, backend < 0 ? PF_FASTEST : backends[backend], &session->workspace, error));
+    TRY(pf_workspace_new(session->model, backend < 0 ? PF_BACKEND_AUTO : backends[backend], &session->workspace,
+                         error));
     for (int i = 0; i < arguments->count; i++)
         if (strcmp(arguments->items[i].option->name, "--set") == 0)
             TRY(pf_assign(session->workspace, arguments->items[i].value, error));

@@ -16,7 +16,6 @@ static pf_status run(Session *session)
     options.joints = argument(arguments, "--joints");
     options.body = argument(arguments, "--body");
     options.matrices_only = argument(arguments, "--matrices-only") != NULL;
-    TRY(pf_start(session->workspace, session->error));
     return pf_momentum(session->workspace, &options, &session->answer, session->error);
 }
 

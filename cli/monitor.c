@@ -69,13 +69,16 @@ static pf_status watch_log(Session *session, pf_monitor *monitor)
         for (int i = 0; (text = argument_at(&session->arguments, "--tol", i)); i++)
             if (narrowness(text) == level)
                 TRY(set_tolerance(session, monitor, text));
-    int hold = 1, series = argument(&session->arguments, "--plot") ? PLOTTED_POINTS : 0;
+    pf_monitor_read_options options = pf_monitor_read_defaults();
+    options.data_path = argument(&session->arguments, "--data");
+    options.series = argument(&session->arguments, "--plot") ? PLOTTED_POINTS : 0;
+    int hold = 1;
     double release = 1;
     TRY(option_integer(session, "--hold", 1, INT_MAX, &hold));
     TRY(option_positive(session, "--release", &release));
-    TRY(option_integer(session, "--series", 0, INT_MAX, &series));
+    TRY(option_integer(session, "--series", 0, INT_MAX, &options.series));
     TRY(pf_monitor_set_hysteresis(monitor, NULL, hold, release, session->error));
-    return pf_monitor_read(monitor, argument(&session->arguments, "--data"), series, &session->answer, session->error);
+    return pf_monitor_read(monitor, &options, &session->answer, session->error);
 }
 
 static pf_status run(Session *session)

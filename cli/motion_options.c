@@ -10,7 +10,7 @@ const Option motion_options[] = {
 
 pf_status read_motion_options(Session *session, pf_simulate_options *options)
 {
-    static const pf_method methods[] = {PF_AUTOMATIC, PF_DOP853, PF_BDF};
+    static const pf_method methods[] = {PF_METHOD_AUTO, PF_METHOD_DOP853, PF_METHOD_BDF};
     const Arguments *arguments = &session->arguments;
     int method = 0;
     TRY(argument_choice(arguments, "--method", "auto|dop853|bdf", &method, session->error));
@@ -20,7 +20,7 @@ pf_status read_motion_options(Session *session, pf_simulate_options *options)
     TRY(option_positive(session, "--step", &options->step));
     if (options->to < 0)
         return USAGE_ERROR(session->error, "--to cannot be negative: the motion starts at t = 0 and runs forward");
-    if (options->step > 0 && options->method != PF_AUTOMATIC)
+    if (options->step > 0 && options->method != PF_METHOD_AUTO)
         return USAGE_ERROR(session->error, "--step has a method of its own; give --step or --method, not both");
     return PF_OK;
 }

@@ -25,8 +25,8 @@ static pf_status write_page(Session *session, Range ranges[2])
 
     Progress progress = progress_begin(session);
     motion.show = show;
-    motion.progress = stability.progress = progress_report;
-    motion.context = stability.context = &progress;
+    options.progress = progress_report;
+    options.context = &progress;
     options.motion = &motion;
     options.stability = &stability;
     pf_status status = pf_report(session->workspace, &options, &session->answer, session->error);

@@ -7,7 +7,7 @@
 static const Option csv_options[] = {
     {"--output", "FILE.csv", "write t, coordinates, speeds, states and outputs; - is standard output", 'o'},
     {"--every", "DT", "time between rows (default: a row for each step)", 0},
-    {"--with", "NAME,...",
+    {"--extra", "NAME,...",
      "more columns: names, or accelerations, reactions, controls, multipliers, inputs, parameters", 0},
     {0}};
 
@@ -19,11 +19,11 @@ static pf_status read_options(Session *session, pf_simulate_options *options)
     TRY(read_motion_options(session, options));
     TRY(option_positive(session, "--every", &options->every));
     TRY(option_output(session, "--output", &options->csv_path));
-    options->csv_with = argument(arguments, "--with");
-    if (options->csv_with && !options->csv_path)
-        return USAGE_ERROR(session->error, "--with adds columns to a CSV; name one with -o FILE.csv");
-    if (argument_at(arguments, "--with", 1))
-        return USAGE_ERROR(session->error, "give --with once, with commas between the names");
+    options->extra = argument(arguments, "--extra");
+    if (options->extra && !options->csv_path)
+        return USAGE_ERROR(session->error, "--extra adds columns to a CSV; name one with -o FILE.csv");
+    if (argument_at(arguments, "--extra", 1))
+        return USAGE_ERROR(session->error, "give --extra once, with commas between the names");
     if (argument(arguments, "--show") && !argument(arguments, "--plot") && !argument(arguments, "--json"))
         return USAGE_ERROR(session->error, "--show chooses what is drawn; name a picture with --plot FILE.svg");
     return PF_OK;
@@ -33,7 +33,6 @@ static pf_status run(Session *session)
 {
     pf_simulate_options options = pf_simulate_defaults();
     TRY(read_options(session, &options));
-    TRY(pf_start(session->workspace, session->error));
 
     char *show = NULL;
     if (argument(&session->arguments, "--plot") || argument(&session->arguments, "--show"))
@@ -56,7 +55,7 @@ const Command simulate_command = {
     .description = "Integrates from t = 0 to T, keeping the constraints, and gives every value at the end.\n"
                    "A number may be an expression of the model's parameters, such as 2*pi/w.\n"
                    "A run that fails leaves FILE.csv as it was, and keeps its rows in FILE.csv.partial.\n\n"
-                   "example: pfaff simulate disc.pf --to 10 --every 0.01 -o disc.csv --with reactions\n",
+                   "example: pfaff simulate disc.pf --to 10 --every 0.01 -o disc.csv --extra reactions\n",
     .options = {motion_options, csv_options, plot_options, show_options},
     .run = run,
 };

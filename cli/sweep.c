@@ -14,7 +14,7 @@ static const Option sweep_options[] = {
     {"--seed", "N", "of the random values (default 0)", 0},
     {"--table", "FILE.csv", "settings: a column for each name, and a row for each run", 0},
     {"--output", "FILE.csv", "write a row for each run; - is standard output", 'o'},
-    {"--with", "NAME,...", "more columns and statistics, as for simulate", 0},
+    {"--extra", "NAME,...", "more columns and statistics, as for simulate", 0},
     {"--every", "DT", "as for simulate; it changes nothing here, since only final values are kept", 0},
     {"--restart", NULL, "discard an unfinished sweep to FILE.csv instead of resuming it", 0},
     {"--threads", "N", "default: one for each processor; under MPI, OMP_NUM_THREADS or one for each rank", 0},
@@ -81,9 +81,9 @@ static pf_status read_files(Session *session, pf_simulate_options *motion, pf_sw
         stat(options->csv_path, &output) == 0 && S_ISREG(table.st_mode) && table.st_dev == output.st_dev &&
         table.st_ino == output.st_ino)
         return USAGE_ERROR(session->error, "--output '%s' would overwrite the table", options->csv_path);
-    if (argument_at(arguments, "--with", 1) || argument_at(arguments, "--table", 1))
-        return USAGE_ERROR(session->error, "give --table once, and --with once, with commas between the names");
-    motion->csv_with = argument(arguments, "--with");
+    if (argument_at(arguments, "--extra", 1) || argument_at(arguments, "--table", 1))
+        return USAGE_ERROR(session->error, "give --table once, and --extra once, with commas between the names");
+    motion->extra = argument(arguments, "--extra");
     options->restart = argument(arguments, "--restart") != NULL;
     options->brief = !argument(arguments, "--json") && !argument(arguments, "--plot");
     return PF_OK;
@@ -105,7 +105,8 @@ static pf_status run_with(Session *session, Variations *variations)
     Progress progress = progress_begin(session);
     options.progress = progress_report;
     options.context = &progress;
-    pf_status status = pf_sweep(session->workspace, &motion, &options, &session->answer, session->error);
+    options.motion = &motion;
+    pf_status status = pf_sweep(session->workspace, &options, &session->answer, session->error);
     progress_end(&progress);
     return status;
 }

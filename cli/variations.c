@@ -61,21 +61,22 @@ static pf_status read_variation(Session *session, const char *given, char *text,
         return USAGE_ERROR(session->error, "--vary takes %s, not '%s'", FORMS, given);
     *equals = '\0';
     char *right = trim(equals + 1), *inside = NULL;
-    pf_spread spread = *find_outside(right, ':') ? PF_EVEN : PF_LISTED;
-    if (spread == PF_LISTED && (inside = arguments_of(right, "uniform")))
-        spread = PF_UNIFORM;
-    else if (spread == PF_LISTED && (inside = arguments_of(right, "normal")))
-        spread = PF_NORMAL;
+    pf_spread spread = *find_outside(right, ':') ? PF_SPREAD_EVEN : PF_SPREAD_LISTED;
+    if (spread == PF_SPREAD_LISTED && (inside = arguments_of(right, "uniform")))
+        spread = PF_SPREAD_UNIFORM;
+    else if (spread == PF_SPREAD_LISTED && (inside = arguments_of(right, "normal")))
+        spread = PF_SPREAD_NORMAL;
 
     int count = 0;
-    TRY(read_numbers(session, "--vary", inside ? inside : right, spread == PF_EVEN ? ':' : ',', numbers, &count));
-    if (spread != PF_LISTED && count != (spread == PF_EVEN ? 3 : 2))
+    TRY(read_numbers(session, "--vary", inside ? inside : right, spread == PF_SPREAD_EVEN ? ':' : ',', numbers,
+                     &count));
+    if (spread != PF_SPREAD_LISTED && count != (spread == PF_SPREAD_EVEN ? 3 : 2))
         return USAGE_ERROR(session->error, "--vary takes %s, not '%s'", FORMS, given);
-    if (spread == PF_EVEN && !(numbers[2] >= 1 && numbers[2] <= INT_MAX && numbers[2] == floor(numbers[2])))
+    if (spread == PF_SPREAD_EVEN && !(numbers[2] >= 1 && numbers[2] <= INT_MAX && numbers[2] == floor(numbers[2])))
         return USAGE_ERROR(session->error,
                            "in --vary %s the last number counts the values: a whole number from 1 to %d", given,
                            INT_MAX);
-    *variation = (pf_variation){trim(text), spread,     spread == PF_EVEN ? (int)numbers[2] : count,
+    *variation = (pf_variation){trim(text), spread,     spread == PF_SPREAD_EVEN ? (int)numbers[2] : count,
                                 numbers[0], numbers[1], numbers};
     return PF_OK;
 }
@@ -94,7 +95,7 @@ pf_status read_variations(Session *session, Variations *variations)
             return no_memory(session);
         pf_variation *variation = &variations->items[variations->count++];
         TRY(read_variation(session, given, memcpy(numbers + room, given, length), numbers, variation));
-        variations->any_drawn |= variation->spread == PF_UNIFORM || variation->spread == PF_NORMAL;
+        variations->any_drawn |= variation->spread == PF_SPREAD_UNIFORM || variation->spread == PF_SPREAD_NORMAL;
     }
     return PF_OK;
 }
@@ -115,7 +116,7 @@ pf_status read_range(Session *session, const char *option, const char *given, Ra
         (count == 3 && !(numbers[2] >= 2 && numbers[2] <= INT_MAX && numbers[2] == floor(numbers[2]))))
         return USAGE_ERROR(session->error, "%s takes P=A:B, or P=A:B:N for N values (2 or more), not '%s'", option,
                            given);
-    range->varied = (pf_varied){trim(text), numbers[0], numbers[1], (int)numbers[2]};
+    range->varied = (pf_range){trim(text), numbers[0], numbers[1], (int)numbers[2]};
     return PF_OK;
 }
 

@@ -18,7 +18,7 @@ void variations_free(Variations *variations);
 
 /* Start from {0}, and free `storage` also after a failure. */
 typedef struct Range {
-    pf_varied varied;
+    pf_range varied;
     void *storage;
 } Range;
 

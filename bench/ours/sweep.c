@@ -11,9 +11,9 @@
 static const double FINAL_TIME = 10;
 
 static const pf_variation SCATTER[] = {
-    {"v", PF_UNIFORM, 0, 4.5, 5.8, NULL},   {"lean_rate0", PF_NORMAL, 0, 0, 0.3, NULL},
-    {"mB", PF_NORMAL, 0, 85, 5, NULL},      {"zB", PF_NORMAL, 0, -0.9, 0.02, NULL},
-    {"c", PF_NORMAL, 0, 0.08, 0.003, NULL}, {"mF", PF_NORMAL, 0, 3, 0.1, NULL}};
+    {"v", PF_SPREAD_UNIFORM, 0, 4.5, 5.8, NULL},   {"lean_rate0", PF_SPREAD_NORMAL, 0, 0, 0.3, NULL},
+    {"mB", PF_SPREAD_NORMAL, 0, 85, 5, NULL},      {"zB", PF_SPREAD_NORMAL, 0, -0.9, 0.02, NULL},
+    {"c", PF_SPREAD_NORMAL, 0, 0.08, 0.003, NULL}, {"mF", PF_SPREAD_NORMAL, 0, 3, 0.1, NULL}};
 enum { SCATTERED = sizeof SCATTER / sizeof *SCATTER };
 
 typedef struct Runs {
@@ -46,7 +46,9 @@ static void sweep(Runs *runs, double to)
 {
     pf_simulate_options motion = pf_simulate_defaults();
     motion.to = to;
-    side_check(&runs->side, pf_sweep(runs->side.workspace, &motion, &runs->options, NULL, &runs->side.error));
+    pf_sweep_options options = runs->options;
+    options.motion = &motion;
+    side_check(&runs->side, pf_sweep(runs->side.workspace, &options, NULL, &runs->side.error));
 }
 
 static void one_after_another(Runs *runs)

@@ -64,8 +64,8 @@ static Flight begin(const pf_model *model)
 {
     static const char *const constants[] = {"momentum", "angular_momentum"};
     Flight flight = {.model = model};
-    must(pf_workspace_new(model, PF_FASTEST, &flight.robot, &error));
-    must(pf_workspace_new(model, PF_FASTEST, &flight.sensors, &error));
+    must(pf_workspace_new(model, PF_BACKEND_AUTO, &flight.robot, &error));
+    must(pf_workspace_new(model, PF_BACKEND_AUTO, &flight.sensors, &error));
     set(&flight, "automatic", 0);
     must(pf_start(flight.robot, &error));
 

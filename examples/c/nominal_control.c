@@ -48,8 +48,8 @@ int main(void)
     pf_model *model;
     pf_workspace *controller, *plant;
     must(pf_model_parse(LIFT, "lift.pf", NULL, &model, &error));
-    must(pf_workspace_new(model, PF_FASTEST, &controller, &error));
-    must(pf_workspace_new(model, PF_FASTEST, &plant, &error));
+    must(pf_workspace_new(model, PF_BACKEND_AUTO, &controller, &error));
+    must(pf_workspace_new(model, PF_BACKEND_AUTO, &plant, &error));
     must(pf_start(controller, &error));
 
     /* The plant carries passengers, and feels only the motor, not the requirement. */

@@ -38,7 +38,7 @@ int main(void)
     pf_model *model;
     pf_workspace *workspace;
     must(pf_model_open("examples/pendulum.pf", NULL, &model, &error));
-    must(pf_workspace_new(model, PF_FASTEST, &workspace, &error));
+    must(pf_workspace_new(model, PF_BACKEND_AUTO, &workspace, &error));
     must(pf_assign(workspace, "m=3", &error));
     must(pf_start(workspace, &error));
 

@@ -1,4 +1,8 @@
-/* The answer of a command: a tree with the keys of its JSON form, which also prints itself for a person. */
+/* What the commands share. Each is pf_COMMAND(workspace, options, &answer, &error), with options that start from
+ * pf_COMMAND_defaults(). Its answer is a tree with the keys of the JSON form, which also prints itself for a person.
+ *
+ * A command that works from the workspace's present state first calls pf_start, unless the workspace was started,
+ * prepared or given a state since pf_workspace_new or pf_assign. */
 #ifndef PFAFF_ANSWER_H
 #define PFAFF_ANSWER_H
 
@@ -8,20 +12,24 @@ typedef struct pf_answer pf_answer;
 typedef struct pf_item pf_item; /* a place in the tree; it lives as long as the answer */
 
 typedef enum pf_item_type {
-    PF_NOTHING = 0,
-    PF_BOOLEAN = 1,
-    PF_INTEGER = 2,
-    PF_NUMBER = 3,
-    PF_STRING = 4,
-    PF_LIST = 5,
-    PF_RECORD = 6
+    PF_ITEM_NONE = 0,
+    PF_ITEM_BOOLEAN = 1,
+    PF_ITEM_INTEGER = 2,
+    PF_ITEM_NUMBER = 3,
+    PF_ITEM_STRING = 4,
+    PF_ITEM_LIST = 5,
+    PF_ITEM_RECORD = 6
 } pf_item_type;
 
 typedef enum pf_format {
-    PF_TEXT = 0,
-    PF_JSON = 1,
-    PF_SVG = 2 /* a picture; PF_BAD_INPUT for an answer that has none */
+    PF_FORMAT_TEXT = 0,
+    PF_FORMAT_JSON = 1,
+    PF_FORMAT_SVG = 2 /* a picture; PF_BAD_INPUT for an answer that has none */
 } pf_format;
+
+/* Called often, on the caller's thread, with the share of the work that is done, or 0 if that is not known. Return
+ * nonzero to stop the work. */
+typedef int (*pf_progress_callback)(void *context, double fraction);
 
 PF_API void pf_answer_free(pf_answer *answer);
 

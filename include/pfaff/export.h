@@ -21,17 +21,19 @@ typedef struct pf_export_options {
     double pilot;     /* C and FMU get unrolled solves for the states that a run to this time meets */
     int fmi_version;  /* 3 or 2 */
     int sources_only; /* nonzero leaves the binary out of an FMU, so that no C compiler is needed */
+    pf_progress_callback progress;
+    void *context;
 } pf_export_options;
 
 static inline pf_export_options pf_export_defaults(void)
 {
-    pf_export_options options = {sizeof(pf_export_options), PF_EXPORT_C, NULL, NULL, 10, 3, 0};
+    pf_export_options options = {sizeof(pf_export_options), PF_EXPORT_C, NULL, NULL, 10, 3, 0, NULL, NULL};
     return options;
 }
 
 /* Exports the model with the workspace's settings, from its initial state. The workspace need not be started, and does
  * not change. An FMU's binary is compiled by $CC, or cc. `answer` may be NULL. */
-PF_API pf_status pf_export(pf_workspace *workspace, const pf_export_options *options, pf_answer **answer,
+PF_API pf_status pf_export(const pf_workspace *workspace, const pf_export_options *options, pf_answer **answer,
                            pf_error *error);
 
 #endif

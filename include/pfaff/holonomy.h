@@ -9,15 +9,17 @@
 typedef struct pf_holonomy_options {
     size_t size; /* of this struct as the caller knows it */
     int depth;   /* the most levels of the growth vector, from 2 to 64; 2 is enough for every verdict */
+    pf_progress_callback progress;
+    void *context;
 } pf_holonomy_options;
 
 static inline pf_holonomy_options pf_holonomy_defaults(void)
 {
-    pf_holonomy_options options = {sizeof(pf_holonomy_options), 24};
+    pf_holonomy_options options = {sizeof(pf_holonomy_options), 24, NULL, NULL};
     return options;
 }
 
-/* Judges the enabled constraints around the present state, so call pf_start first. `options` may be NULL. */
+/* Judges the enabled constraints around the present state. `options` may be NULL. */
 PF_API pf_status pf_holonomy(pf_workspace *workspace, const pf_holonomy_options *options, pf_answer **answer,
                              pf_error *error);
 

@@ -26,9 +26,9 @@ PF_API pf_status pf_monitor_find(const pf_monitor *monitor, const char *name, in
 /* A size above it is a violation. The default is 1e-6. */
 PF_API pf_status pf_monitor_set_tolerance(pf_monitor *monitor, const char *name, double tolerance, pf_error *error);
 
-/* A violation begins after `samples` sizes in a row above the tolerance, and ends after as many that are at most
+/* A violation begins after `hold` sizes in a row above the tolerance, and ends after as many that are at most
  * `release` times the tolerance. Both default to 1. */
-PF_API pf_status pf_monitor_set_hysteresis(pf_monitor *monitor, const char *name, int samples, double release,
+PF_API pf_status pf_monitor_set_hysteresis(pf_monitor *monitor, const char *name, int hold, double release,
                                            pf_error *error);
 
 /* Forgets the past: the next sample gives a constant's first value, and its time may be earlier. */
@@ -45,10 +45,24 @@ PF_API double pf_monitor_size(const pf_monitor *monitor, int watch);
 /* Gives the number of components, and writes the first `room` of them. */
 PF_API int pf_monitor_residual(const pf_monitor *monitor, int watch, double *components, int room);
 
-/* The command monitor: restarts, and takes each row of a CSV file as a sample; "-" is standard input. The workspace
- * is left as it was. With `series` above 0, the answer keeps each size against time, in at most that many points
- * (4 to 100,000), among which are the peaks. */
-PF_API pf_status pf_monitor_read(pf_monitor *monitor, const char *path, int series, pf_answer **answer,
+/* Start from pf_monitor_read_defaults(). */
+typedef struct pf_monitor_read_options {
+    size_t size;           /* of this struct as the caller knows it */
+    const char *data_path; /* a CSV file; "-" is standard input */
+    int series; /* above 0: the answer keeps each size against time, in at most this many points (4 to 100,000), among
+                   which are the peaks */
+    pf_progress_callback progress;
+    void *context;
+} pf_monitor_read_options;
+
+static inline pf_monitor_read_options pf_monitor_read_defaults(void)
+{
+    pf_monitor_read_options options = {sizeof(pf_monitor_read_options), NULL, 0, NULL, NULL};
+    return options;
+}
+
+/* The command monitor: restarts, and takes each row of the data as a sample. The workspace is left as it was. */
+PF_API pf_status pf_monitor_read(pf_monitor *monitor, const pf_monitor_read_options *options, pf_answer **answer,
                                  pf_error *error);
 
 #endif

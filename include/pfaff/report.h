@@ -2,6 +2,7 @@
 #ifndef PFAFF_REPORT_H
 #define PFAFF_REPORT_H
 
+#include "motion.h"
 #include "stability.h"
 
 /* Start from pf_report_defaults(). */
@@ -9,16 +10,20 @@ typedef struct pf_report_options {
     size_t size;      /* of this struct as the caller knows it */
     const char *path; /* the file to write; "-" is standard output. NULL puts the page in the answer's "html" */
 
-    /* Its final time, tolerance, step, method, show and progress count. NULL runs to t = 10. */
+    /* Its final time, tolerance, step, method and show count. NULL runs to t = 10. */
     const pf_simulate_options *motion;
 
-    /* Its period applies to every judgement of stability, and what it varies adds a chart. May be NULL. */
+    /* Its period applies to every judgement of stability, and what it varies adds a chart; its progress is not
+     * called. May be NULL. */
     const pf_stability_options *stability;
+
+    pf_progress_callback progress;
+    void *context;
 } pf_report_options;
 
 static inline pf_report_options pf_report_defaults(void)
 {
-    pf_report_options options = {sizeof(pf_report_options), NULL, NULL, NULL};
+    pf_report_options options = {sizeof(pf_report_options), NULL, NULL, NULL, NULL, NULL};
     return options;
 }
 

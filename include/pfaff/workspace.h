@@ -10,15 +10,16 @@
 typedef struct pf_workspace pf_workspace;
 
 typedef enum pf_backend {
-    PF_FASTEST = 0,
-    PF_NATIVE = 1,  /* machine code for x86-64 with AVX2 and FMA */
-    PF_PORTABLE = 2 /* the interpreter */
+    PF_BACKEND_AUTO = 0,
+    PF_BACKEND_NATIVE = 1,  /* machine code for x86-64 with AVX2 and FMA */
+    PF_BACKEND_PORTABLE = 2 /* the interpreter */
 } pf_backend;
 
 PF_API pf_status pf_workspace_new(const pf_model *model, pf_backend backend, pf_workspace **workspace, pf_error *error);
 PF_API void pf_workspace_free(pf_workspace *workspace);
 
-/* As --set: "m=2", "push=sin(t)", or "x'=1" for the `init` of a coordinate or speed. Call pf_start afterwards. */
+/* As --set: "m=2", "push=sin(t)", or "x'=1" for the `init` of a coordinate or speed. Call pf_start
+ * afterwards, or pf_prepare to keep the present state. */
 PF_API pf_status pf_assign(pf_workspace *workspace, const char *assignment, pf_error *error);
 
 /* The value of a scalar expression of numbers and parameters, such as "2*pi/w". */

@@ -47,17 +47,17 @@ static PyObject *convert_record(const pf_item *item)
 static PyObject *convert(const pf_item *item)
 {
     switch (pf_item_type_of(item)) {
-    case PF_BOOLEAN:
+    case PF_ITEM_BOOLEAN:
         return PyBool_FromLong(pf_item_number(item) != 0);
-    case PF_INTEGER:
+    case PF_ITEM_INTEGER:
         return PyLong_FromDouble(pf_item_number(item));
-    case PF_NUMBER:
+    case PF_ITEM_NUMBER:
         return PyFloat_FromDouble(pf_item_number(item));
-    case PF_STRING:
+    case PF_ITEM_STRING:
         return text_from(pf_item_string(item));
-    case PF_LIST:
+    case PF_ITEM_LIST:
         return convert_list(item);
-    case PF_RECORD:
+    case PF_ITEM_RECORD:
         return convert_record(item);
     default:
         return Py_NewRef(Py_None);

@@ -1,26 +1,29 @@
 /* The commands that only give an answer. */
 #include "native.h"
 
-static PyObject *check(PyObject *Py_UNUSED(module), PyObject *capsule)
+static PyObject *check(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    Workspace *workspace = workspace_of(capsule);
+    Workspace *workspace = NULL;
+    pf_check_options options = pf_check_defaults();
     Work work;
-    if (!workspace || !work_begin(&work, workspace, Py_None))
+    if (!PyArg_ParseTuple(arguments, "O&p", as_workspace, &workspace, &options.equations) ||
+        !work_begin(&work, workspace, Py_None))
         return NULL;
     pf_answer *answer = NULL;
-    pf_status status = pf_check(workspace->library, &answer, &work.error);
+    pf_status status = pf_check(workspace->library, &options, &answer, &work.error);
     return work_answer(&work, status, answer);
 }
 
 static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     Workspace *workspace = NULL;
-    int terms = 0;
+    pf_eval_options options = pf_eval_defaults();
     Work work;
-    if (!PyArg_ParseTuple(arguments, "O&p", as_workspace, &workspace, &terms) || !work_begin(&work, workspace, Py_None))
+    if (!PyArg_ParseTuple(arguments, "O&p", as_workspace, &workspace, &options.terms) ||
+        !work_begin(&work, workspace, Py_None))
         return NULL;
     pf_answer *answer = NULL;
-    pf_status status = pf_eval(workspace->library, terms, &answer, &work.error);
+    pf_status status = pf_eval(workspace->library, &options, &answer, &work.error);
     return work_answer(&work, status, answer);
 }
 
@@ -28,10 +31,13 @@ static PyObject *holonomy(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     Workspace *workspace = NULL;
     pf_holonomy_options options = pf_holonomy_defaults();
+    PyObject *progress = NULL;
     Work work;
-    if (!PyArg_ParseTuple(arguments, "O&|i", as_workspace, &workspace, &options.depth) ||
-        !work_begin(&work, workspace, Py_None))
+    if (!PyArg_ParseTuple(arguments, "O&O|i", as_workspace, &workspace, &progress, &options.depth) ||
+        !work_begin(&work, workspace, progress))
         return NULL;
+    options.progress = work_progress;
+    options.context = &work;
     pf_answer *answer = NULL;
     pf_status status = pf_holonomy(workspace->library, &options, &answer, &work.error);
     return work_answer(&work, status, answer);
@@ -54,7 +60,7 @@ static PyObject *momentum(PyObject *Py_UNUSED(module), PyObject *arguments)
 /* For "O&": None, or (name, from, to, count). */
 static int as_varied(PyObject *object, void *address)
 {
-    pf_varied *varied = address;
+    pf_range *varied = address;
     return object == Py_None ||
            PyArg_ParseTuple(object, "sddi", &varied->name, &varied->from, &varied->to, &varied->count);
 }
@@ -103,13 +109,13 @@ static PyObject *stability(PyObject *Py_UNUSED(module), PyObject *arguments)
 static PyObject *linearize(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     Workspace *workspace = NULL;
-    const char *states = NULL;
+    pf_linearize_options options = pf_linearize_defaults();
     Work work;
-    if (!PyArg_ParseTuple(arguments, "O&z", as_workspace, &workspace, &states) ||
+    if (!PyArg_ParseTuple(arguments, "O&z", as_workspace, &workspace, &options.states) ||
         !work_begin(&work, workspace, Py_None))
         return NULL;
     pf_answer *answer = NULL;
-    pf_status status = pf_linearize(workspace->library, states, &answer, &work.error);
+    pf_status status = pf_linearize(workspace->library, &options, &answer, &work.error);
     return work_answer(&work, status, answer);
 }
 
@@ -125,8 +131,8 @@ static PyObject *report(PyObject *Py_UNUSED(module), PyObject *arguments)
                           as_motion, &motion, &motion.show, as_judging, &judging, &progress) ||
         !work_begin(&work, workspace, progress))
         return NULL;
-    motion.progress = judging.progress = work_progress;
-    motion.context = judging.context = &work;
+    options.progress = work_progress;
+    options.context = &work;
     options.motion = &motion;
     options.stability = &judging;
     pf_answer *answer = NULL;
@@ -139,24 +145,23 @@ static PyObject *export(PyObject *Py_UNUSED(module), PyObject *arguments)
     Workspace *workspace = NULL;
     pf_export_options options = pf_export_defaults();
     int kind = 0;
+    PyObject *progress = NULL;
     Work work;
-    if (!PyArg_ParseTuple(arguments, "O&iO&zdip", as_workspace, &workspace, &kind, as_optional_bytes, &options.path,
-                          &options.name, &options.pilot, &options.fmi_version, &options.sources_only) ||
-        !work_begin(&work, workspace, Py_None))
+    if (!PyArg_ParseTuple(arguments, "O&iO&zdipO", as_workspace, &workspace, &kind, as_optional_bytes, &options.path,
+                          &options.name, &options.pilot, &options.fmi_version, &options.sources_only, &progress) ||
+        !work_begin(&work, workspace, progress))
         return NULL;
+    options.progress = work_progress;
+    options.context = &work;
     options.kind = kind;
     pf_answer *answer = NULL;
     pf_status status = pf_export(workspace->library, &options, &answer, &work.error);
     return work_answer(&work, status, answer);
 }
 
-PyMethodDef command_functions[] = {{"check", check, METH_O, NULL},
-                                   {"evaluate", evaluate, METH_VARARGS, NULL},
-                                   {"holonomy", holonomy, METH_VARARGS, NULL},
-                                   {"momentum", momentum, METH_VARARGS, NULL},
-                                   {"equilibria", equilibria, METH_VARARGS, NULL},
-                                   {"stability", stability, METH_VARARGS, NULL},
-                                   {"linearize", linearize, METH_VARARGS, NULL},
-                                   {"report", report, METH_VARARGS, NULL},
-                                   {"export", export, METH_VARARGS, NULL},
-                                   {0}};
+PyMethodDef command_functions[] = {
+    {"check", check, METH_VARARGS, NULL},           {"evaluate", evaluate, METH_VARARGS, NULL},
+    {"holonomy", holonomy, METH_VARARGS, NULL},     {"momentum", momentum, METH_VARARGS, NULL},
+    {"equilibria", equilibria, METH_VARARGS, NULL}, {"stability", stability, METH_VARARGS, NULL},
+    {"linearize", linearize, METH_VARARGS, NULL},   {"report", report, METH_VARARGS, NULL},
+    {"export", export, METH_VARARGS, NULL},         {0}};

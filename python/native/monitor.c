@@ -118,14 +118,16 @@ static PyObject *monitor_step(PyObject *Py_UNUSED(module), PyObject *capsule)
 static PyObject *monitor_read(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     Monitor monitor;
-    const char *path = NULL;
-    int series = 0;
+    pf_monitor_read_options options = pf_monitor_read_defaults();
+    PyObject *progress = NULL;
     Work work;
-    if (!PyArg_ParseTuple(arguments, "O&yi", as_monitor, &monitor, &path, &series) ||
-        !work_begin(&work, monitor.workspace, Py_None))
+    if (!PyArg_ParseTuple(arguments, "O&yiO", as_monitor, &monitor, &options.data_path, &options.series, &progress) ||
+        !work_begin(&work, monitor.workspace, progress))
         return NULL;
+    options.progress = work_progress;
+    options.context = &work;
     pf_answer *answer = NULL;
-    pf_status status = pf_monitor_read(monitor.library, path, series, &answer, &work.error);
+    pf_status status = pf_monitor_read(monitor.library, &options, &answer, &work.error);
     return work_answer(&work, status, answer);
 }
 

@@ -9,8 +9,8 @@ int as_motion(PyObject *tuple, void *address)
     pf_simulate_options *options = address;
     int method = 0;
     *options = pf_simulate_defaults();
-    int is_read = PyArg_ParseTuple(tuple, "dddiz", &options->to, &options->tolerance, &options->step, &method,
-                                   &options->csv_with);
+    int is_read =
+        PyArg_ParseTuple(tuple, "dddiz", &options->to, &options->tolerance, &options->step, &method, &options->extra);
     options->method = method;
     return is_read;
 }
@@ -69,7 +69,7 @@ static PyObject *simulate(PyObject *Py_UNUSED(module), PyObject *arguments)
     simulation.columns = (const int *)(const void *)columns;
     simulation.column_count = (size_t)column_bytes / (2 * sizeof(int));
     options.sample = simulation.column_count > 0 ? take_sample : NULL;
-    options.control = simulation.controller == Py_None ? NULL : call_controller;
+    options.controller = simulation.controller == Py_None ? NULL : call_controller;
     options.progress = work_progress;
     options.context = &simulation;
 
@@ -177,6 +177,7 @@ static PyObject *sweep(PyObject *Py_UNUSED(module), PyObject *arguments)
     options.variation_count = (int)PyTuple_Size(varied);
     pf_variation *variations = read_variations(varied, options.variation_count);
     options.variations = variations;
+    options.motion = &motion;
     options.samples = samples;
     options.seed = seed;
     options.brief = 1;
@@ -188,7 +189,7 @@ static PyObject *sweep(PyObject *Py_UNUSED(module), PyObject *arguments)
     PyObject *result = NULL;
     if (variations && work_begin(&state.work, workspace, progress)) {
         pf_answer *answer = NULL;
-        pf_status status = pf_sweep(workspace->library, &motion, &options, &answer, &state.work.error);
+        pf_status status = pf_sweep(workspace->library, &options, &answer, &state.work.error);
         result = work_answer(&state.work, status, answer);
     }
     free(variations);

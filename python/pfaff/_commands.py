@@ -76,9 +76,9 @@ class Commands(abc.ABC):
         """The names of each kind, in the order of its arrays."""
         return self._directory.names
 
-    def check(self) -> Result:
-        """What the model is: constraints by level, redundancy, degrees of freedom."""
-        return Result(_native.check(self._started()._handle))
+    def check(self, *, equations: bool = False) -> Result:
+        """What the model is: constraints by level, redundancy, degrees of freedom. `equations` adds the formulas."""
+        return Result(_native.check(self._started()._handle, equations))
 
     def eval(self, *, terms: bool = False) -> Result:
         """Every value at the state. `terms` adds M, F, A, b, the free acceleration and the defect."""
@@ -94,7 +94,7 @@ class Commands(abc.ABC):
         method: Method = "auto",
         extra: str | Iterable[str] = (),
         controller: "Controller | None" = None,
-        period: Scalar | None = None,
+        control_period: Scalar | None = None,
         show: bool | str | None = None,
         csv: Path | None = None,
         progress: Progress = None,
@@ -102,11 +102,11 @@ class Commands(abc.ABC):
         """The motion up to the time `to`, with a row each `every`, or else at each step.
 
         `extra` keeps more columns: names, or groups such as "reactions". `controller(workspace)` is called at the
-        start and after each `period`. It returns the inputs to hold until its next call, by name or as an array.
+        start and after each `control_period`. It returns the inputs to hold meanwhile, by name or as an array.
         `show` chooses the picture's plots, as `--show` does; True lets pfaff choose, and False is no picture.
         """
-        if (controller is None) != (period is None):
-            raise InputError("a controller and its period go together")
+        if (controller is None) != (control_period is None):
+            raise InputError("controller and control_period go together")
         workspace, extra = self._started(), listed(extra)
         handle, columns, rows = workspace._handle, self._directory.columns(extra), bytearray()
         draw = None
@@ -134,7 +134,7 @@ class Commands(abc.ABC):
                 array.array("i", itertools.chain(*columns.values())).tobytes(),
                 rows,
                 None if controller is None else lambda: workspace._obey(controller(workspace)),
-                positive(handle, "period", period),
+                positive(handle, "control_period", control_period),
                 progress,
             )
         except NoAnswerError as error:
@@ -190,9 +190,9 @@ class Commands(abc.ABC):
             dict(zip(map(tuple, np.argwhere(failed).tolist()), reasons, strict=True)),
         )
 
-    def holonomy(self, *, depth: int | None = None) -> Result:
+    def holonomy(self, *, depth: int | None = None, progress: Progress = None) -> Result:
         """Which constraints are integrable. `depth` limits the levels of the growth vector."""
-        return Result(_native.holonomy(self._started()._handle, *([] if depth is None else [depth])))
+        return Result(_native.holonomy(self._started()._handle, progress, *([] if depth is None else [depth])))
 
     def momentum(
         self, *, joints: str | Iterable[str] | None = None, body: str | None = None, matrices_only: bool = False
@@ -208,13 +208,14 @@ class Commands(abc.ABC):
         tol: Tolerances = None,
         hold: int = 1,
         release: float = 1,
+        progress: Progress = None,
     ) -> Result:
         """Where a recorded motion breaks a constraint, or one of the `constants` changes.
 
         `data` is a CSV file, a Motion, or columns by name, such as a DataFrame. For the rest see `Workspace.watch`.
         """
         monitor = new_monitor(self._settings(), constants, tol, hold, release)
-        return read_log(monitor, self.names, data)
+        return read_log(monitor, self.names, data, progress)
 
     def equilibria(
         self, *, trace: Mapping[str, Range] | None = None, csv: Path | None = None, progress: Progress = None
@@ -275,9 +276,10 @@ class Commands(abc.ABC):
         pilot: Scalar = 10,
         fmi_version: Literal[2, 3] = 3,
         sources_only: bool = False,
+        progress: Progress = None,
     ) -> Result:
         """Writes a folder of C, an FMU, or the equations. Without a `path` those are the result's `equations`."""
         handle = self._settings()
         form = choice("kind", kind, ("c", "fmu", "latex", "text"))
         time = _arguments.number(handle, pilot)
-        return Result(_native.export(handle, form, path_bytes(path), name, time, fmi_version, sources_only))
+        return Result(_native.export(handle, form, path_bytes(path), name, time, fmi_version, sources_only, progress))

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from numpy.typing import ArrayLike
 
 from pfaff import _native
-from pfaff._arguments import Path, path_bytes
+from pfaff._arguments import Path, Progress, path_bytes
 from pfaff._arrays import as_floats
 from pfaff._errors import InputError
 from pfaff._files import in_memory
@@ -50,13 +50,15 @@ def _as_csv(names: Names, data: Motion | Mapping[str, ArrayLike]) -> bytes:
     return text.getvalue().encode()
 
 
-def read_log(monitor: "_native.Monitor", names: Names, data: Path | Motion | Mapping[str, ArrayLike]) -> Result:
+def read_log(
+    monitor: "_native.Monitor", names: Names, data: Path | Motion | Mapping[str, ArrayLike], progress: Progress
+) -> Result:
     if isinstance(data, str | os.PathLike):
-        return Result(_native.monitor_read(monitor, path_bytes(data), _CURVE_POINTS))
+        return Result(_native.monitor_read(monitor, path_bytes(data), _CURVE_POINTS, progress))
     file = in_memory(_as_csv(names, data))
     path = f"/proc/self/fd/{file}"
     try:
-        return Result(_native.monitor_read(monitor, path.encode(), _CURVE_POINTS))
+        return Result(_native.monitor_read(monitor, path.encode(), _CURVE_POINTS, progress))
     except InputError as error:
         row = f"row {error.line - 2} of the data" if error.line and error.line > 1 else "the data"
         reason = error.message.partition("\n")[0].rpartition("error: ")[2].replace(path, "data")

@@ -211,11 +211,13 @@ static pf_status analyse(Survey *survey, int depth, Holonomy *holonomy, pf_error
     return find_criteria(&survey->study, &survey->start, holonomy, error);
 }
 
-pf_status holonomy_find(pf_workspace *workspace, int depth, Arena *arena, Holonomy *holonomy, pf_error *error)
+pf_status holonomy_find(pf_workspace *workspace, int depth, Progress progress, Arena *arena, Holonomy *holonomy,
+                        pf_error *error)
 {
     Survey survey = {0};
     *holonomy = (Holonomy){0};
     pf_status status = study_init(&survey.study, workspace, arena, error);
+    survey.study.progress = progress;
     if (status == PF_OK)
         status = analyse(&survey, depth, holonomy, error);
     study_free(&survey.study);

@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_HOLONOMY_H
 #define ANALYSIS_HOLONOMY_H
 
+#include "base/progress.h"
 #include "motion/workspace.h"
 
 /* The elimination is dense. */
@@ -74,6 +75,7 @@ typedef struct Holonomy {
 } Holonomy;
 
 /* Around the workspace's present state, to at most `depth` levels (2 or more). The result lives in `arena`. */
-pf_status holonomy_find(pf_workspace *workspace, int depth, Arena *arena, Holonomy *holonomy, pf_error *error);
+pf_status holonomy_find(pf_workspace *workspace, int depth, Progress progress, Arena *arena, Holonomy *holonomy,
+                        pf_error *error);
 
 #endif

@@ -11,6 +11,7 @@ static const double MAX_NUMBERS = 2e6;
 
 typedef struct Grower {
     Frame frame;
+    Progress progress;
     Echelon *span;
     int dimension;
     Noisy *bracket;
@@ -74,6 +75,7 @@ static pf_status grow(Grower *grower, const GrowthTask *task, Growth *growth, pf
             growth->end = GROWTH_AT_DEPTH_LIMIT;
             return PF_OK;
         }
+        TRY(progress_tell(grower->progress, 0, error));
         TRY(add_level(grower, &word, error));
         growth->end = grower->end;
         if (growth->end != GROWTH_COMPLETE)
@@ -88,6 +90,7 @@ static pf_status grow(Grower *grower, const GrowthTask *task, Growth *growth, pf
 pf_status growth_at(Study *study, const Sample *sample, const GrowthTask *task, Echelon *span, Growth *growth,
                     pf_error *error)
 {
+    TRY(progress_tell(study->progress, 0, error));
     *growth = (Growth){.ranks = {study->columns - study_reduce(study, sample, task->constraint)}, .levels = 1};
     echelon_clear(span);
     span->doubtful = study->echelon.doubtful;
@@ -95,7 +98,10 @@ pf_status growth_at(Study *study, const Sample *sample, const GrowthTask *task, 
         return PF_OK;
 
     Arena arena = {0};
-    Grower grower = {.span = span, .dimension = task->dimension, .bracket = NEW(&arena, Noisy, study->speeds + 1)};
+    Grower grower = {.progress = study->progress,
+                     .span = span,
+                     .dimension = task->dimension,
+                     .bracket = NEW(&arena, Noisy, study->speeds + 1)};
     pf_status status = frame_build(&grower.frame, study, sample, &arena, span, error);
     if (status == PF_OK)
         status = grow(&grower, task, growth, error);

@@ -163,7 +163,7 @@ static pf_status compile_rows(Study *study, pf_error *error)
 static pf_status build_surface(Study *study, pf_error *error)
 {
     Site *site = &study->site;
-    TRY(site_init(site, &study->graph, &study->layout, PF_PORTABLE, error));
+    TRY(site_init(site, &study->graph, &study->layout, PF_BACKEND_PORTABLE, error));
     site_load(site, study->start);
     for (int i = 0; i < study->mechanism->coordinates.count; i++) {
         const Coordinate *coordinate = &study->mechanism->coordinates.items[i];

@@ -35,6 +35,7 @@ typedef struct Study {
     const double *start; /* the workspace's variables */
     Noisy *variables;
     Draws draws;
+    Progress progress;
 
     int speeds, places; /* places are positions and time */
     int columns;        /* speeds, and time if it counts */

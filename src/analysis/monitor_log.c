@@ -1,8 +1,11 @@
 #include "analysis/monitor_log.h"
 
+#include "base/progress.h"
 #include "read/csv.h"
 
 #include <string.h>
+
+enum { ROWS_BETWEEN_PROGRESS = 1024 };
 
 typedef struct Log {
     pf_monitor *monitor;
@@ -11,6 +14,7 @@ typedef struct Log {
     CsvReader *reader;
     const char *path;
     int series;
+    Progress progress;
     Arena *arena;
     LIST(int) columns, slots; /* each column that is read, time's first, and its place in the sample */
     bool has_parameters;      /* among those columns */
@@ -185,6 +189,8 @@ static pf_status read_rows(Log *log)
         TRY(csv_next(log->reader, log->columns.items, log->columns.count, row, &ended, log->error));
         if (ended)
             break;
+        if (log->summary->samples % ROWS_BETWEEN_PROGRESS == 0)
+            TRY(progress_tell(log->progress, 0, log->error));
         TRY(load_row(log, row));
         pf_status status = monitor_judge(monitor, &changes, log->error);
         if (status != PF_OK)
@@ -214,13 +220,15 @@ static pf_status read_log(Log *log, const char *path)
     return read_rows(log);
 }
 
-pf_status monitor_read_log(pf_monitor *monitor, const char *path, int series, Arena *arena, LogSummary *summary,
-                           pf_error *error)
+pf_status monitor_read_log(pf_monitor *monitor, const pf_monitor_read_options *options, Arena *arena,
+                           LogSummary *summary, pf_error *error)
 {
+    const char *path = options->data_path;
     Log log = {.monitor = monitor,
                .mechanism = &monitor->workspace->model->mechanism,
                .path = strcmp(path, "-") == 0 ? "standard input" : path,
-               .series = series,
+               .series = options->series,
+               .progress = {options->progress, options->context},
                .arena = arena,
                .summary = summary,
                .error = error};

@@ -24,8 +24,7 @@ typedef struct LogSummary {
     NameList left_to_model; /* settings that events assign, which had no column */
 } LogSummary;
 
-/* `series` is the room for each watch's sizes, or 0. */
-pf_status monitor_read_log(pf_monitor *monitor, const char *path, int series, Arena *arena, LogSummary *summary,
-                           pf_error *error);
+pf_status monitor_read_log(pf_monitor *monitor, const pf_monitor_read_options *options, Arena *arena,
+                           LogSummary *summary, pf_error *error);
 
 #endif

@@ -44,13 +44,13 @@ pf_status pf_answer_format(pf_answer *answer, pf_format format, const char **tex
     *text = NULL;
     text_free(&answer->text);
     answer->text = (Text){0};
-    if (format == PF_JSON) {
+    if (format == PF_FORMAT_JSON) {
         write_json(&answer->text, answer->root);
-    } else if (format == PF_TEXT) {
+    } else if (format == PF_FORMAT_TEXT) {
         answer->render(&answer->text, answer->root);
         show_warnings(&answer->text, member(answer->root, "warnings"));
         blank_control_characters(&answer->text);
-    } else if (format == PF_SVG) {
+    } else if (format == PF_FORMAT_SVG) {
         TRY(write_picture(&answer->text, answer->root, error));
     } else {
         return FAIL(error, PF_BAD_INPUT, "there is no format number %d", (int)format);
@@ -99,9 +99,10 @@ const pf_item *pf_answer_root(const pf_answer *answer)
 pf_item_type pf_item_type_of(const pf_item *item)
 {
     static const pf_item_type types[] = {
-        [JSON_OBJECT] = PF_RECORD, [JSON_ARRAY] = PF_LIST,   [JSON_STRING] = PF_STRING, [JSON_INTEGER] = PF_INTEGER,
-        [JSON_REAL] = PF_NUMBER,   [JSON_TRUE] = PF_BOOLEAN, [JSON_FALSE] = PF_BOOLEAN, [JSON_NULL] = PF_NOTHING};
-    return item ? types[json_typeof(as_json(item))] : PF_NOTHING;
+        [JSON_OBJECT] = PF_ITEM_RECORD,   [JSON_ARRAY] = PF_ITEM_LIST,  [JSON_STRING] = PF_ITEM_STRING,
+        [JSON_INTEGER] = PF_ITEM_INTEGER, [JSON_REAL] = PF_ITEM_NUMBER, [JSON_TRUE] = PF_ITEM_BOOLEAN,
+        [JSON_FALSE] = PF_ITEM_BOOLEAN,   [JSON_NULL] = PF_ITEM_NONE};
+    return item ? types[json_typeof(as_json(item))] : PF_ITEM_NONE;
 }
 
 int pf_item_count(const pf_item *list_or_record)

@@ -1,9 +1,11 @@
 /* The command check: what a model is. */
 #include "api/equilibrium.h"
+#include "api/options.h"
 #include "api/values.h"
 #include "motion/model.h"
 #include "motion/workspace.h"
 #include "pfaff/motion.h"
+#include "write/export/equation_sheet.h"
 #include "write/show_motion.h"
 
 #include <string.h>
@@ -111,9 +113,20 @@ static void put_solvable(Branch root, pf_workspace *workspace, Arena *arena, pf_
     }
 }
 
-pf_status pf_check(pf_workspace *workspace, pf_answer **answer, pf_error *error)
+static void put_equations(Branch root, const pf_workspace *workspace, pf_error *error)
+{
+    Text text = {0};
+    if (answer_is_sound(root) && answer_require(root, equation_sheet_write(workspace, false, &text, error)))
+        put_string(root, "equations", text.bytes);
+    text_free(&text);
+}
+
+pf_status pf_check(pf_workspace *workspace, const pf_check_options *options, pf_answer **answer, pf_error *error)
 {
     TRY(expect_answer("pf_check", workspace, answer, error));
+    pf_check_options taken = pf_check_defaults();
+    TRY(options_take(&taken, options, "pf_check_defaults", error));
+    TRY(expect_state(workspace, error));
     Arena arena = {0};
     Structure structure = {0};
     Branch root = answer_about(workspace, "check", show_check, error);
@@ -125,6 +138,8 @@ pf_status pf_check(pf_workspace *workspace, pf_answer **answer, pf_error *error)
         put_constraints(root, workspace, &structure, error);
         put_premises(root, workspace, false);
         put_ignorable_candidates(root, workspace);
+        if (taken.equations)
+            put_equations(root, workspace, error);
     }
     arena_free(&arena);
     return answer_finish(root, answer);

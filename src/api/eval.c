@@ -1,4 +1,5 @@
 /* The command eval: everything at one state. */
+#include "api/options.h"
 #include "api/values.h"
 #include "motion/model.h"
 #include "motion/workspace.h"
@@ -79,9 +80,12 @@ static void put_terms(Branch root, pf_workspace *workspace, pf_error *error)
     arena_free(&arena);
 }
 
-pf_status pf_eval(pf_workspace *workspace, int terms, pf_answer **answer, pf_error *error)
+pf_status pf_eval(pf_workspace *workspace, const pf_eval_options *options, pf_answer **answer, pf_error *error)
 {
     TRY(expect_answer("pf_eval", workspace, answer, error));
+    pf_eval_options taken = pf_eval_defaults();
+    TRY(options_take(&taken, options, "pf_eval_defaults", error));
+    TRY(expect_state(workspace, error));
     Branch root = answer_about(workspace, "eval", show_eval, error);
     put_values(root, "values", workspace);
     if (answer_is_sound(root))
@@ -91,7 +95,7 @@ pf_status pf_eval(pf_workspace *workspace, int terms, pf_answer **answer, pf_err
     put_kind(root, "parameters", workspace, PF_PARAMETER);
     put_kind(root, "inputs", workspace, PF_INPUT);
     put_names(root, workspace);
-    if (terms)
+    if (taken.terms)
         put_terms(root, workspace, error);
     return answer_finish(root, answer);
 }

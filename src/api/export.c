@@ -35,7 +35,8 @@ static pf_status write_code(Branch root, Code *code, const pf_workspace *workspa
 {
     TRY(splicer_init(&code->splicer, &code->snapshot.arena, options->name, workspace->model->mechanism.source->path,
                      error));
-    TRY(snapshot_take(&code->snapshot, workspace, options->pilot, error));
+    TRY(snapshot_take(&code->snapshot, workspace, options->pilot, (Progress){options->progress, options->context},
+                      error));
     TRY(c_source_write(&code->source, &code->snapshot, &code->splicer, error));
     put_string(root, "name", code->splicer.name);
     put_integer(root, "plans", code->snapshot.workspace->engine.plan_count);
@@ -86,7 +87,8 @@ static pf_status check_options(const pf_export_options *options, pf_error *error
     return PF_OK;
 }
 
-pf_status pf_export(pf_workspace *workspace, const pf_export_options *options, pf_answer **answer, pf_error *error)
+pf_status pf_export(const pf_workspace *workspace, const pf_export_options *options, pf_answer **answer,
+                    pf_error *error)
 {
     static const char *const kinds[] = {"c", "fmu", "latex", "text"};
     if (answer)

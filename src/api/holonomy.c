@@ -121,13 +121,15 @@ pf_status pf_holonomy(pf_workspace *workspace, const pf_holonomy_options *option
     TRY(options_take(&taken, options, "pf_holonomy_defaults", error));
     if (taken.depth < 2 || taken.depth > HOLONOMY_MAX_DEPTH)
         return FAIL(error, PF_BAD_INPUT, "the depth must be from 2 to %d, not %d", HOLONOMY_MAX_DEPTH, taken.depth);
+    TRY(expect_state(workspace, error));
 
     const Mechanism *mechanism = &workspace->model->mechanism;
     Arena arena = {0};
     Holonomy holonomy;
     Branch root = answer_about(workspace, "holonomy", show_holonomy, error);
     if (answer_is_sound(root) &&
-        answer_require(root, holonomy_find(workspace, taken.depth, &arena, &holonomy, error))) {
+        answer_require(root, holonomy_find(workspace, taken.depth, (Progress){taken.progress, taken.context}, &arena,
+                                           &holonomy, error))) {
         put_growth(root, &holonomy);
         put_verdicts(root, mechanism, &holonomy);
         put_integrals(root, mechanism, &holonomy);

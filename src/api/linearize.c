@@ -1,6 +1,7 @@
 /* The command linearize: A, B, C and D in independent variables. */
 #include "analysis/stability/ignorable.h"
 #include "api/equilibrium.h"
+#include "api/options.h"
 #include "api/values.h"
 #include "base/name_list.h"
 #include "write/show_stability.h"
@@ -106,16 +107,19 @@ static void put_model(Branch root, Reduced *reduced, const Choice *choice)
     put_state_found(root, reduced);
 }
 
-pf_status pf_linearize(pf_workspace *workspace, const char *states, pf_answer **answer, pf_error *error)
+pf_status pf_linearize(pf_workspace *workspace, const pf_linearize_options *options, pf_answer **answer,
+                       pf_error *error)
 {
     TRY(expect_answer("pf_linearize", workspace, answer, error));
+    pf_linearize_options taken = pf_linearize_defaults();
+    TRY(options_take(&taken, options, "pf_linearize_defaults", error));
     Arena arena = {0};
     Choice choice = {0};
     Reduced reduced = {0};
     Branch root = answer_about(workspace, "linearize", show_linear_model, error);
-    if (answer_is_sound(root) && answer_require(root, read_states(workspace, states, &arena, &choice, error)) &&
+    if (answer_is_sound(root) && answer_require(root, read_states(workspace, taken.states, &arena, &choice, error)) &&
         answer_require(root, reduced_begin(&reduced, workspace, true, error)) &&
-        answer_require(root, choose_states(root, &reduced, &choice, states != NULL, error)))
+        answer_require(root, choose_states(root, &reduced, &choice, taken.states != NULL, error)))
         put_model(root, &reduced, &choice);
     reduced_end(&reduced);
     arena_free(&arena);

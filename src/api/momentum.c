@@ -164,6 +164,7 @@ pf_status pf_momentum(pf_workspace *workspace, const pf_momentum_options *option
     TRY(expect_answer("pf_momentum", workspace, answer, error));
     pf_momentum_options taken = pf_momentum_defaults();
     TRY(options_take(&taken, options, "pf_momentum_defaults", error));
+    TRY(expect_state(workspace, error));
     Arena arena = {0};
     Branch root = answer_about(workspace, "momentum", show_momentum, error);
     if (answer_is_sound(root))

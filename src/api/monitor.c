@@ -1,5 +1,6 @@
 /* The monitor's public calls, and the answer of the command monitor. */
 #include "analysis/monitor_log.h"
+#include "api/options.h"
 #include "api/values.h"
 #include "base/name_list.h"
 #include "write/show_space.h"
@@ -214,21 +215,24 @@ static void put_log(Branch root, const pf_monitor *monitor, const char *path, co
                     summary->left_to_model.items[i]);
 }
 
-pf_status pf_monitor_read(pf_monitor *monitor, const char *path, int series, pf_answer **answer, pf_error *error)
+pf_status pf_monitor_read(pf_monitor *monitor, const pf_monitor_read_options *options, pf_answer **answer,
+                          pf_error *error)
 {
     if (answer)
         *answer = NULL;
-    if (!monitor || !path || !answer)
+    pf_monitor_read_options taken = pf_monitor_read_defaults();
+    TRY(options_take(&taken, options, "pf_monitor_read_defaults", error));
+    if (!monitor || !taken.data_path || !answer)
         return FAIL(error, PF_BAD_INPUT, "pf_monitor_read needs a monitor, a path, and a place for the answer");
+    int series = taken.series;
     if (series != 0 && (series < ENVELOPE_FEWEST_POINTS || series > ENVELOPE_MOST_POINTS))
         return FAIL(error, PF_BAD_INPUT, "a series has from %d to %d points, not %d", ENVELOPE_FEWEST_POINTS,
                     ENVELOPE_MOST_POINTS, series);
     Arena arena = {0};
     LogSummary summary;
     Branch root = answer_about(monitor->workspace, "monitor", show_monitor, error);
-    if (answer_is_sound(root) &&
-        answer_require(root, monitor_read_log(monitor, path, series, &arena, &summary, error))) {
-        put_log(root, monitor, path, &summary);
+    if (answer_is_sound(root) && answer_require(root, monitor_read_log(monitor, &taken, &arena, &summary, error))) {
+        put_log(root, monitor, taken.data_path, &summary);
         put_watches(root, monitor, &summary, series, &arena);
     }
     arena_free(&arena);

@@ -20,7 +20,7 @@ typedef struct Recording {
     double *values[KIND_COUNT]; /* NULL for a kind that has no column */
 } Recording;
 
-/* The columns are t, coordinates, speeds, states, outputs and then `with`: see pf_simulate_options.csv_with. */
+/* The columns are t, coordinates, speeds, states, outputs and then `with`: see pf_simulate_options.extra. */
 pf_status recording_choose_columns(Recording *recording, const pf_model *model, const char *with, pf_error *error);
 
 /* Chooses them, opens the file and writes the header. */

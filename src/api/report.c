@@ -43,9 +43,11 @@ static pf_status take_options(Reporter *reporter, const pf_report_options *given
     motion->to = DEFAULT_END;
     TRY(options_take(motion, options.motion, "pf_simulate_defaults", error));
     motion->every = 0;
-    motion->sample = motion->control = NULL;
+    motion->sample = motion->controller = NULL;
     reporter->stability_options = pf_stability_defaults();
     TRY(options_take(&reporter->stability_options, options.stability, "pf_stability_defaults", error));
+    motion->progress = reporter->stability_options.progress = options.progress;
+    motion->context = reporter->stability_options.context = options.context;
     return run_check_options(motion, 0, error);
 }
 
@@ -71,8 +73,12 @@ static pf_status analyse(Reporter *reporter, pf_error *error)
     Report *report = &reporter->report;
     pf_stability_options options = reporter->stability_options;
     pf_error why = {0};
-    TRY(note_outcome(reporter, &report->check, pf_check(workspace, &report->check.answer, &why), false, &why, error));
-    pf_status status = pf_holonomy(workspace, NULL, &report->holonomy.answer, &why);
+    TRY(note_outcome(reporter, &report->check, pf_check(workspace, NULL, &report->check.answer, &why), false, &why,
+                     error));
+    pf_holonomy_options holonomy = pf_holonomy_defaults();
+    holonomy.progress = options.progress;
+    holonomy.context = options.context;
+    pf_status status = pf_holonomy(workspace, &holonomy, &report->holonomy.answer, &why);
     TRY(note_outcome(reporter, &report->holonomy, status, false, &why, error));
     if (options.vary[0].name || options.vary[1].name) {
         status = pf_stability(workspace, &options, &report->chart.answer, &why);
@@ -83,7 +89,7 @@ static pf_status analyse(Reporter *reporter, pf_error *error)
         report->stability.reason = "for a model of this size that may take minutes; pfaff stability does it";
         return PF_OK;
     }
-    options.vary[0] = options.vary[1] = (pf_varied){0};
+    options.vary[0] = options.vary[1] = (pf_range){0};
     status = pf_stability(workspace, &options, &report->stability.answer, &why);
     return note_outcome(reporter, &report->stability, status, was_asked_for, &why, error);
 }

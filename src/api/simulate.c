@@ -30,7 +30,7 @@ static int relay_sample(void *context, pf_workspace *workspace)
 static int relay_control(void *context, pf_workspace *workspace)
 {
     const Relay *relay = context;
-    return relay->caller->control(relay->caller->context, workspace);
+    return relay->caller->controller(relay->caller->context, workspace);
 }
 
 static int relay_progress(void *context, double fraction)
@@ -51,9 +51,9 @@ static pf_status run_plotted(pf_workspace *workspace, const pf_simulate_options 
 static pf_status run_recorded(pf_workspace *workspace, Relay *relay, Arena *arena, RunSummary *summary, pf_error *error)
 {
     pf_simulate_options options = *relay->caller;
-    TRY(recording_begin(&relay->recording, workspace->model, options.csv_path, options.csv_with, error));
+    TRY(recording_begin(&relay->recording, workspace->model, options.csv_path, options.extra, error));
     options.sample = relay_sample;
-    options.control = options.control ? relay_control : NULL;
+    options.controller = options.controller ? relay_control : NULL;
     options.progress = options.progress ? relay_progress : NULL;
     options.context = relay;
     pf_status status = run_plotted(workspace, &options, &relay->plotting, arena, summary, error);
@@ -68,7 +68,7 @@ static const char *method_name(const pf_simulate_options *options, const RunSumm
 {
     if (options->step > 0)
         return "rk4";
-    if (options->method == PF_BDF)
+    if (options->method == PF_METHOD_BDF)
         return "bdf";
     return summary->stiff_steps > 0 ? "dop853+bdf" : "dop853";
 }
@@ -93,7 +93,7 @@ static void put_summary(Branch root, const Mechanism *mechanism, const pf_simula
     put_integer(root, "switches", summary->switches);
     put_integer(root, "singular_poses", summary->singular_poses);
     put_string(root, "method", method_name(options, summary));
-    put_string(root, "backend", summary->backend == PF_NATIVE ? "native" : "portable");
+    put_string(root, "backend", summary->backend == PF_BACKEND_NATIVE ? "native" : "portable");
     put_integer(root, "evaluations", summary->evaluations);
     put_integer(root, "steps", summary->steps);
     put_integer(root, "rejected_steps", summary->rejected_steps);
@@ -152,6 +152,7 @@ pf_status pf_simulate(pf_workspace *workspace, const pf_simulate_options *option
         return FAIL(error, PF_BAD_INPUT, "pf_simulate needs a workspace and options");
     pf_simulate_options taken = pf_simulate_defaults();
     TRY(options_take(&taken, options, "pf_simulate_defaults", error));
+    TRY(expect_state(workspace, error));
 
     Arena arena = {0};
     RunSummary summary = {0};

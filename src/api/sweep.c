@@ -23,10 +23,10 @@ typedef struct Sweep {
     double next_flush;
 } Sweep;
 
-static pf_status set_up(Sweep *sweep, const pf_workspace *workspace, const pf_simulate_options *given, pf_error *error)
+static pf_status set_up(Sweep *sweep, const pf_workspace *workspace, pf_error *error)
 {
     pf_simulate_options motion = pf_simulate_defaults(), *kept = &sweep->ensemble.motion;
-    TRY(options_take(&motion, given, "pf_simulate_defaults", error));
+    TRY(options_take(&motion, sweep->options.motion, "pf_simulate_defaults", error));
     *kept = pf_simulate_defaults();
     kept->to = motion.to;
     kept->tolerance = motion.tolerance;
@@ -36,7 +36,7 @@ static pf_status set_up(Sweep *sweep, const pf_workspace *workspace, const pf_si
     TRY(arena_status(&sweep->arena, error));
     TRY(threads_choose(sweep->options.threads, &sweep->threads, error));
     TRY(design_make(&sweep->ensemble.design, workspace->model, &sweep->options, &sweep->arena, error));
-    TRY(results_choose(&sweep->results, &sweep->ensemble, workspace->model, motion.csv_with, error));
+    TRY(results_choose(&sweep->results, &sweep->ensemble, workspace->model, motion.extra, error));
     return ensemble_prepare(&sweep->ensemble, workspace, error);
 }
 
@@ -119,12 +119,11 @@ static pf_status act_as_rank_0(Sweep *sweep, pf_status status, pf_answer **answe
     return close_files(sweep, status, error);
 }
 
-static pf_status act(Sweep *sweep, const pf_workspace *workspace, const pf_simulate_options *motion, pf_answer **answer,
-                     pf_error *error)
+static pf_status act(Sweep *sweep, const pf_workspace *workspace, pf_answer **answer, pf_error *error)
 {
     if (sweep->options.use_mpi)
         TRY(cluster_open(&sweep->cluster, error));
-    pf_status status = set_up(sweep, workspace, motion, error);
+    pf_status status = set_up(sweep, workspace, error);
     if (sweep->cluster.rank == 0)
         return act_as_rank_0(sweep, status, answer, error);
     if (status != PF_OK)
@@ -132,21 +131,20 @@ static pf_status act(Sweep *sweep, const pf_workspace *workspace, const pf_simul
     return follow_sweep(&sweep->ensemble, &sweep->cluster, &sweep->options, sweep->threads, error);
 }
 
-pf_status pf_sweep(const pf_workspace *workspace, const pf_simulate_options *motion, const pf_sweep_options *options,
-                   pf_answer **answer, pf_error *error)
+pf_status pf_sweep(const pf_workspace *workspace, const pf_sweep_options *options, pf_answer **answer, pf_error *error)
 {
     if (answer)
         *answer = NULL;
-    if (!workspace || !motion || !options)
-        return FAIL(error, PF_BAD_INPUT, "pf_sweep needs a workspace, and the options of the motion and of the sweep");
     Sweep sweep = {.options = pf_sweep_defaults(), .cluster.size = 1};
     TRY(options_take(&sweep.options, options, "pf_sweep_defaults", error));
+    if (!workspace || !sweep.options.motion)
+        return FAIL(error, PF_BAD_INPUT, "pf_sweep needs a workspace, and options that have a motion");
     sweep.options.brief |= !answer;
 
     /* A run's reason is needed whether or not the caller wants ours. */
     pf_error own_error;
     pf_answer *made = NULL;
-    pf_status status = act(&sweep, workspace, motion, &made, &own_error);
+    pf_status status = act(&sweep, workspace, &made, &own_error);
     if (status != PF_OK && error)
         *error = own_error;
     if (status == PF_OK && answer)

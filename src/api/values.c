@@ -16,6 +16,11 @@ pf_status expect_answer(const char *function, const pf_workspace *workspace, pf_
     return PF_OK;
 }
 
+pf_status expect_state(pf_workspace *workspace, pf_error *error)
+{
+    return workspace->awaits_start ? pf_start(workspace, error) : workspace_need_prepared(workspace, error);
+}
+
 Branch answer_about(const pf_workspace *workspace, const char *command, Renderer render, pf_error *error)
 {
     const Mechanism *mechanism = &workspace->model->mechanism;

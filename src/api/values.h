@@ -9,6 +9,9 @@
 /* Refuses a NULL argument of the public `function`, and clears *answer. */
 pf_status expect_answer(const char *function, const pf_workspace *workspace, pf_answer **answer, pf_error *error);
 
+/* For a command that works from the present state: starts a workspace that has none. */
+pf_status expect_state(pf_workspace *workspace, pf_error *error);
+
 /* answer_begin, with "model" (its path) and the model's "warnings", which every text form ends with. */
 Branch answer_about(const pf_workspace *workspace, const char *command, Renderer render, pf_error *error);
 

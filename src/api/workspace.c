@@ -33,7 +33,9 @@ void pf_workspace_free(pf_workspace *workspace)
 pf_status pf_assign(pf_workspace *workspace, const char *assignment, pf_error *error)
 {
     REQUIRE(error, workspace && assignment);
-    return settings_assign(workspace, assignment, error);
+    TRY(settings_assign(workspace, assignment, error));
+    workspace->awaits_start = true;
+    return PF_OK;
 }
 
 pf_status pf_calculate(pf_workspace *workspace, const char *expression, double *value, pf_error *error)
@@ -67,11 +69,6 @@ int pf_prepare_would_pay(const pf_workspace *workspace)
 int pf_stopped(const pf_workspace *workspace)
 {
     return workspace && workspace->engine.is_stopped;
-}
-
-static pf_status need_prepared(const pf_workspace *workspace, pf_error *error)
-{
-    return workspace->is_prepared ? PF_OK : FAIL(error, PF_BAD_INPUT, "call pf_start or pf_prepare first");
 }
 
 static inline int count_of(const pf_workspace *workspace, pf_kind kind)
@@ -118,6 +115,8 @@ static inline pf_status set_values(pf_workspace *workspace, pf_kind kind, int fi
     if (!are_finite(values, count))
         return FAIL(error, PF_BAD_INPUT, "the value for '%s' is not finite",
                     workspace->model->mechanism.names[kind][first + first_not_finite(values, count)]);
+    if (kind >= PF_COORDINATE && kind <= PF_STATE)
+        workspace->awaits_start = false;
     switch (kind) {
     case PF_TIME:
         *engine->time = values[0];
@@ -163,7 +162,7 @@ static pf_status get_settings(pf_workspace *workspace, pf_kind kind, int first, 
 {
     Engine *engine = &workspace->engine;
     if (workspace->is_broken)
-        return need_prepared(workspace, error);
+        return workspace_need_prepared(workspace, error);
     if (kind == PF_INPUT && workspace->system.has_modes && !(engine->knows & KNOWS_MODES))
         TRY(explain(workspace, engine_settle_state_modes(engine, NULL), error));
     engine_update_settings(engine);
@@ -197,7 +196,7 @@ static inline pf_status get_values(pf_workspace *workspace, pf_kind kind, int fi
     if (count < 0)
         return FAIL(error, PF_BAD_INPUT, "there is no kind %d", (int)kind);
     if (kind >= PF_ACCELERATION) {
-        TRY(need_prepared(workspace, error));
+        TRY(workspace_need_prepared(workspace, error));
         TRY(explain(workspace, find_results(engine, kind, &source), error));
     } else if (kind >= PF_PARAMETER) {
         return get_settings(workspace, kind, first, count, values, error);
@@ -229,7 +228,7 @@ pf_status pf_rates(pf_workspace *workspace, double *rates, pf_error *error)
 {
     REQUIRE(error, workspace && rates);
     Engine *engine = &workspace->engine;
-    TRY(need_prepared(workspace, error));
+    TRY(workspace_need_prepared(workspace, error));
     TRY(explain(workspace, engine_need_rates(engine), error));
     array_copy(rates, engine->rates, engine->state_size);
     return PF_OK;
@@ -239,7 +238,7 @@ pf_status pf_terms(pf_workspace *workspace, double *M, double *F, double *A, dou
 {
     REQUIRE(error, workspace);
     Engine *engine = &workspace->engine;
-    TRY(need_prepared(workspace, error));
+    TRY(workspace_need_prepared(workspace, error));
     TRY(plans_need_general(workspace, error));
     TRY(explain(workspace, engine_need_modes(engine), error));
     fallback_load(engine);
@@ -266,7 +265,7 @@ pf_status pf_terms(pf_workspace *workspace, double *M, double *F, double *A, dou
 pf_status pf_step(pf_workspace *workspace, double step, pf_error *error)
 {
     REQUIRE(error, workspace);
-    TRY(need_prepared(workspace, error));
+    TRY(workspace_need_prepared(workspace, error));
     double time = *workspace->engine.time;
     if (!(time + step > time && step < INFINITY))
         return FAIL(error, PF_BAD_INPUT, "the step must be finite, and long enough to change the time");
@@ -276,7 +275,7 @@ pf_status pf_step(pf_workspace *workspace, double step, pf_error *error)
 pf_status pf_advance(pf_workspace *workspace, double to, double tolerance, pf_error *error)
 {
     REQUIRE(error, workspace);
-    TRY(need_prepared(workspace, error));
+    TRY(workspace_need_prepared(workspace, error));
     pf_simulate_options options = pf_simulate_defaults();
     options.to = to;
     options.tolerance = tolerance;

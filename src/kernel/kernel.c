@@ -29,12 +29,12 @@ static pf_status check_native(pf_error *error)
 
 pf_status kernel_choose_backend(pf_backend wanted, pf_backend *chosen, pf_error *error)
 {
-    if (wanted != PF_FASTEST && wanted != PF_NATIVE && wanted != PF_PORTABLE)
+    if (wanted != PF_BACKEND_AUTO && wanted != PF_BACKEND_NATIVE && wanted != PF_BACKEND_PORTABLE)
         return FAIL(error, PF_BAD_INPUT, "there is no back end number %d", (int)wanted);
-    if (wanted == PF_NATIVE)
+    if (wanted == PF_BACKEND_NATIVE)
         TRY(check_native(error));
-    if (wanted == PF_FASTEST)
-        wanted = check_native(NULL) == PF_OK ? PF_NATIVE : PF_PORTABLE;
+    if (wanted == PF_BACKEND_AUTO)
+        wanted = check_native(NULL) == PF_OK ? PF_BACKEND_NATIVE : PF_BACKEND_PORTABLE;
     *chosen = wanted;
     return PF_OK;
 }
@@ -44,7 +44,7 @@ static pf_status build(Kernel *kernel, const KernelSpec *spec, Arena *scratch, p
     Tape tape;
     TRY(tape_build(&tape, spec, scratch, &kernel->arena, error));
     kernel->operations = tape.operations;
-    if (spec->backend != PF_NATIVE)
+    if (spec->backend != PF_BACKEND_NATIVE)
         return interpreter_compile(&tape, host_fuses(), scratch, &kernel->arena, &kernel->call, error);
     TRY(check_processor(error));
     return x86_compile(&tape, host_has_32_registers(), scratch, &kernel->arena, &kernel->pages, &kernel->call, error);

@@ -13,14 +13,14 @@ typedef struct KernelSpec {
     const Layout *layout;
     const Expr *results;
     int result_count;
-    pf_backend backend; /* PF_NATIVE or PF_PORTABLE; both give the same bits */
+    pf_backend backend; /* PF_BACKEND_NATIVE or PF_BACKEND_PORTABLE; both give the same bits */
     int lanes;          /* 1, or KERNEL_LANES: then variable or result i of lane l is element i * KERNEL_LANES + l */
 } KernelSpec;
 
 /* It owns its scratch memory, so one thread calls it at a time. It does not refer to the graph's nodes. */
 typedef struct Kernel Kernel;
 
-/* Resolves PF_FASTEST, and refuses PF_NATIVE where the processor or the host does not allow it. */
+/* Resolves PF_BACKEND_AUTO, and refuses PF_BACKEND_NATIVE where the processor or the host does not allow it. */
 pf_status kernel_choose_backend(pf_backend wanted, pf_backend *chosen, pf_error *error);
 
 pf_status kernel_compile(const KernelSpec *spec, Kernel **kernel, pf_error *error);

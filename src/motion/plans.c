@@ -203,6 +203,7 @@ pf_status workspace_prepare_briefly(pf_workspace *workspace, pf_error *error)
     Engine *engine = &workspace->engine;
     if (workspace->is_broken)
         TRY(workspace_rebuild(workspace, error));
+    workspace->awaits_start = false;
     if (!workspace->is_prepared) {
         TRY(compile_roles(workspace, KERNEL_WATCH, KERNEL_OUTPUTS, error));
         if (general_size(&workspace->system) <= READY_GENERAL_SIZE)

@@ -30,6 +30,7 @@ static pf_status equip(pf_workspace *workspace, const pf_workspace *original, pf
         TRY(copy_plan(workspace, original, number, error));
     workspace->cannot_unroll = original->cannot_unroll;
     workspace->is_prepared = true;
+    workspace->awaits_start = false;
     return PF_OK;
 }
 

@@ -45,11 +45,12 @@ pf_status run_check_options(const pf_simulate_options *options, double start, pf
                     number_exact(MOST_FIXED_STEPS).text);
     if (options->every > 0 && span > RUN_MAX_SAMPLES * options->every)
         return FAIL(error, PF_BAD_INPUT, "that makes more than the limit of %d samples", RUN_MAX_SAMPLES);
-    if (options->control && !(options->control_period < INFINITY && options->control_period > span / MOST_FIXED_STEPS))
+    if (options->controller &&
+        !(options->control_period < INFINITY && options->control_period > span / MOST_FIXED_STEPS))
         return FAIL(error, PF_BAD_INPUT,
                     "the controller's period must be finite and positive, and make at most %s calls",
                     number_exact(MOST_FIXED_STEPS).text);
-    if ((unsigned)options->method > PF_BDF || (options->step > 0 && options->method != PF_AUTOMATIC))
+    if ((unsigned)options->method > PF_METHOD_BDF || (options->step > 0 && options->method != PF_METHOD_AUTO))
         return FAIL(error, PF_BAD_INPUT, "choose either one of the adaptive methods or a fixed step");
     return PF_OK;
 }
@@ -149,7 +150,7 @@ static bool is_control_due(const Run *run)
 {
     const pf_simulate_options *options = run->options;
     double time = *run->engine->time;
-    return options->control && time < options->to && !run->engine->is_stopped &&
+    return options->controller && time < options->to && !run->engine->is_stopped &&
            time >= next_control_time(run) - SLIVER * options->control_period;
 }
 
@@ -157,7 +158,7 @@ static pf_status call_controller(Run *run, pf_error *error)
 {
     double time = *run->engine->time;
     run->controls++;
-    if (run->options->control(run->options->context, run->workspace))
+    if (run->options->controller(run->options->context, run->workspace))
         return FAIL(error, PF_INTERRUPTED, "the run was stopped at t = %s", number_rounded(time, 9).text);
     if (!run->engine->has_begun)
         return FAIL(error, PF_BAD_INPUT, "a controller must not set the time, or restart the motion");
@@ -202,11 +203,11 @@ static bool has_become_stiff(const Run *run)
 static pf_status choose_method(Run *run, pf_error *error)
 {
     StepHistory *history = &run->engine->history;
-    if (run->options->method == PF_AUTOMATIC && !run->is_stiff) {
+    if (run->options->method == PF_METHOD_AUTO && !run->is_stiff) {
         run->is_stiff = has_become_stiff(run);
         run->trial_step = 0;
         run->next_trial = run->summary->stiff_steps + run->trial_gap;
-    } else if (run->options->method == PF_AUTOMATIC && run->summary->stiff_steps >= run->next_trial) {
+    } else if (run->options->method == PF_METHOD_AUTO && run->summary->stiff_steps >= run->next_trial) {
         run->is_stiff = false;
         run->trial_gap *= 2;
         run->trial_step = history->h = EXPLICIT_STEP_COST * run->engine->step_length;
@@ -234,7 +235,7 @@ static double next_grid_time(const Run *run)
 double run_step_goal(const Run *run)
 {
     double goal = next_grid_time(run);
-    if (run->options->control && next_control_time(run) < goal - SLIVER * run->options->control_period)
+    if (run->options->controller && next_control_time(run) < goal - SLIVER * run->options->control_period)
         return next_control_time(run);
     return goal;
 }
@@ -296,7 +297,7 @@ pf_status run_begin(Run *run, pf_workspace *workspace, const pf_simulate_options
                  .summary = summary,
                  .start = *engine->time,
                  .patience = PLAN_PATIENCE,
-                 .is_stiff = options->method == PF_BDF && engine->state_size > 0,
+                 .is_stiff = options->method == PF_METHOD_BDF && engine->state_size > 0,
                  .trial_gap = STIFF_TRIAL};
     TRY(run_check_options(options, *engine->time, error));
     if (!workspace->is_prepared)

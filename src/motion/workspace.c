@@ -162,6 +162,7 @@ static pf_status make(const pf_model *model, pf_backend backend, const pf_worksp
         return FAIL_NO_MEMORY(error);
     made->model = model;
     made->backend = backend;
+    made->awaits_start = true;
     pf_status status = fill(made, like, error);
     if (status == PF_OK)
         *workspace = made;
@@ -230,5 +231,6 @@ pf_status workspace_find_start(pf_workspace *workspace, pf_error *error)
     TRY(initial_solve(workspace->initial, engine->enabled, engine->variables, error));
     engine_note_change(engine);
     engine->is_projected = true;
+    workspace->awaits_start = false;
     return PF_OK;
 }

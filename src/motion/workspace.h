@@ -35,7 +35,8 @@ struct pf_workspace {
     const pf_model *model;
     pf_backend backend;
     bool is_prepared;
-    bool is_broken; /* memory ran out while it was rebuilt */
+    bool awaits_start; /* it is new or has new settings, and nobody has given it a state */
+    bool is_broken;    /* memory ran out while it was rebuilt */
     Arena arena;
     Graph graph;
     SwitchLabels switch_labels;
@@ -61,6 +62,13 @@ struct pf_workspace {
     int plans_made;
     bool cannot_unroll;
 };
+
+static inline pf_status workspace_need_prepared(const pf_workspace *workspace, pf_error *error)
+{
+    if (workspace->is_prepared && !workspace->awaits_start)
+        return PF_OK;
+    return FAIL(error, PF_BAD_INPUT, "call pf_start first, or pf_prepare to keep the present state");
+}
 
 pf_status workspace_new(const pf_model *model, pf_backend backend, pf_workspace **workspace, pf_error *error);
 void workspace_free(pf_workspace *workspace);

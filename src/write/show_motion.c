@@ -113,6 +113,8 @@ void show_check(Text *text, const json_t *root)
     table_show(&table, text);
     show_constraints(text, "constraint|level|rows", member(root, "constraints"));
     show_constraints(text, "requirement|level|rows", member(root, "requirements"));
+    if (member(root, "equations"))
+        text_printf(text, "\n%s", string_of(root, "equations"));
 }
 
 /* The named vectors side by side, with a line for each of `names`. */

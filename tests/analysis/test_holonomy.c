@@ -31,7 +31,7 @@ static pf_status try_to_depth(const char *text, int depth)
     pf_holonomy_options options = pf_holonomy_defaults();
     options.depth = depth;
     TRY(pf_model_parse(text, NULL, NULL, &judged.model, &judged.error));
-    TRY(pf_workspace_new(judged.model, PF_FASTEST, &judged.workspace, &judged.error));
+    TRY(pf_workspace_new(judged.model, PF_BACKEND_AUTO, &judged.workspace, &judged.error));
     TRY(pf_start(judged.workspace, &judged.error));
     return pf_holonomy(judged.workspace, &options, &judged.answer, &judged.error);
 }
@@ -44,7 +44,7 @@ static const pf_item *item(const char *key)
 static void expect_text(const char *part)
 {
     const char *text = NULL;
-    assert_int_equal(pf_answer_format(judged.answer, PF_TEXT, &text, NULL), PF_OK);
+    assert_int_equal(pf_answer_format(judged.answer, PF_FORMAT_TEXT, &text, NULL), PF_OK);
     if (!strstr(text, part))
         fail_msg("no '%s' in\n%s", part, text);
 }

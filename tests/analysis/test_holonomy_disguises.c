@@ -92,8 +92,8 @@ static void expect_growth(Maker *maker, int first, int last)
     pf_answer *answer = NULL;
     const char *json = NULL;
     if (pf_model_parse(maker->text.bytes, NULL, NULL, &model, &error) ||
-        pf_workspace_new(model, PF_PORTABLE, &workspace, &error) || pf_start(workspace, &error) ||
-        pf_holonomy(workspace, NULL, &answer, &error) || pf_answer_format(answer, PF_JSON, &json, &error))
+        pf_workspace_new(model, PF_BACKEND_PORTABLE, &workspace, &error) || pf_start(workspace, &error) ||
+        pf_holonomy(workspace, NULL, &answer, &error) || pf_answer_format(answer, PF_FORMAT_JSON, &json, &error))
         fail_msg("%s\n%s", maker->text.bytes, error.message);
     const pf_item *root = pf_answer_root(answer);
     const pf_item *growth = pf_item_get(root, "growth");

@@ -22,7 +22,7 @@ static pf_status judge(pf_workspace *workspace)
 {
     Arena arena = {0};
     Holonomy holonomy;
-    pf_status status = holonomy_find(workspace, 4, &arena, &holonomy, NULL);
+    pf_status status = holonomy_find(workspace, 4, (Progress){0}, &arena, &holonomy, NULL);
     arena_free(&arena);
     return status;
 }
@@ -34,7 +34,7 @@ static void fail_each_allocation(const char *text, bool with_holonomy)
     long failures = 0;
     for (bool has_failed = true; has_failed; failures += has_failed) {
         pf_workspace *workspace = NULL;
-        assert_int_equal(pf_workspace_new(model, PF_PORTABLE, &workspace, NULL), PF_OK);
+        assert_int_equal(pf_workspace_new(model, PF_BACKEND_PORTABLE, &workspace, NULL), PF_OK);
         if (with_holonomy)
             assert_int_equal(workspace_find_start(workspace, NULL), PF_OK);
         until_failure = failures;

@@ -130,7 +130,10 @@ static pf_status monitor_a_log(pf_workspace *workspace, pf_answer **answer)
 {
     pf_monitor *monitor = NULL;
     TRY(pf_monitor_new(workspace, (const char *const[]){"momentum", "start"}, 2, &monitor, NULL));
-    pf_status status = pf_monitor_read(monitor, "tests/cases/space/watch.csv", 4, answer, NULL);
+    pf_monitor_read_options options = pf_monitor_read_defaults();
+    options.data_path = "tests/cases/space/watch.csv";
+    options.series = 4;
+    pf_status status = pf_monitor_read(monitor, &options, answer, NULL);
     pf_monitor_free(monitor);
     return status;
 }
@@ -149,7 +152,7 @@ static void fail_each_request(const pf_model *model, pf_status (*job)(pf_workspa
     for (bool has_failed = true; has_failed; failures++) {
         pf_workspace *workspace = NULL;
         pf_answer *answer = NULL;
-        assert_int_equal(pf_workspace_new(model, PF_PORTABLE, &workspace, NULL), PF_OK);
+        assert_int_equal(pf_workspace_new(model, PF_BACKEND_PORTABLE, &workspace, NULL), PF_OK);
         failing_request = requests + failures;
         pf_status status = job(workspace, &answer);
         has_failed = requests > failing_request;

@@ -44,8 +44,8 @@ static pf_status with_period(pf_workspace *workspace, pf_answer **answer)
 static pf_status as_chart(pf_workspace *workspace, pf_answer **answer)
 {
     pf_stability_options options = pf_stability_defaults();
-    options.vary[0] = (pf_varied){"c", -1, 2, 2};
-    options.vary[1] = (pf_varied){"p", 0, 1, 2};
+    options.vary[0] = (pf_range){"c", -1, 2, 2};
+    options.vary[1] = (pf_range){"p", 0, 1, 2};
     options.threads = 1;
     return pf_stability(workspace, &options, answer, NULL);
 }
@@ -53,13 +53,15 @@ static pf_status as_chart(pf_workspace *workspace, pf_answer **answer)
 static pf_status as_branch(pf_workspace *workspace, pf_answer **answer)
 {
     pf_equilibria_options options = pf_equilibria_defaults();
-    options.trace = (pf_varied){"p", 0, 1, 2};
+    options.trace = (pf_range){"p", 0, 1, 2};
     return pf_equilibria(workspace, &options, answer, NULL);
 }
 
 static pf_status as_matrices(pf_workspace *workspace, pf_answer **answer)
 {
-    return pf_linearize(workspace, "x',x", answer, NULL);
+    pf_linearize_options options = pf_linearize_defaults();
+    options.states = "x',x";
+    return pf_linearize(workspace, &options, answer, NULL);
 }
 
 static long count_failures(const char *text, Call call)
@@ -70,7 +72,7 @@ static long count_failures(const char *text, Call call)
     for (;; failures++) {
         pf_workspace *workspace = NULL;
         pf_answer *answer = NULL;
-        assert_int_equal(pf_workspace_new(model, PF_PORTABLE, &workspace, NULL), PF_OK);
+        assert_int_equal(pf_workspace_new(model, PF_BACKEND_PORTABLE, &workspace, NULL), PF_OK);
         requests_left = failures;
         pf_status status = call(workspace, &answer);
         bool has_failed = requests_left < 0;
@@ -110,7 +112,7 @@ static void a_point_is_left_in_the_workspace_and_a_survey_leaves_nothing(void **
     pf_answer *answer = NULL;
     double x = 0, p = 0;
     assert_int_equal(pf_model_parse(SPRING, NULL, NULL, &model, NULL), PF_OK);
-    assert_int_equal(pf_workspace_new(model, PF_FASTEST, &workspace, NULL), PF_OK);
+    assert_int_equal(pf_workspace_new(model, PF_BACKEND_AUTO, &workspace, NULL), PF_OK);
     assert_int_equal(pf_equilibria(workspace, NULL, &answer, NULL), PF_OK);
     pf_answer_free(answer);
     assert_int_equal(as_chart(workspace, &answer), PF_OK);
@@ -120,7 +122,7 @@ static void a_point_is_left_in_the_workspace_and_a_survey_leaves_nothing(void **
     assert_true(fabs(x - 0.5) <= 1e-15 && p == 2);
 
     pf_stability_options options = pf_stability_defaults();
-    options.vary[0] = (pf_varied){"c", -1, 1, 0};
+    options.vary[0] = (pf_range){"c", -1, 1, 0};
     options.progress = ask_to_stop;
     assert_int_equal(pf_stability(workspace, &options, &answer, NULL), PF_INTERRUPTED);
     assert_null(answer);

@@ -22,7 +22,7 @@ static int open_oscillator(void **state)
     static Opened opened;
     *state = &opened;
     return pf_model_parse(OSCILLATOR, NULL, NULL, &opened.model, NULL) ||
-           pf_workspace_new(opened.model, PF_FASTEST, &opened.workspace, NULL) || pf_start(opened.workspace, NULL);
+           pf_workspace_new(opened.model, PF_BACKEND_AUTO, &opened.workspace, NULL) || pf_start(opened.workspace, NULL);
 }
 
 static int close_oscillator(void **state)
@@ -80,8 +80,8 @@ static void null_arguments_are_refused(void **state)
     assert_int_equal(pf_model_open(NULL, NULL, &model, NULL), PF_BAD_INPUT);
     assert_int_equal(pf_model_parse(NULL, NULL, NULL, &model, NULL), PF_BAD_INPUT);
     assert_int_equal(pf_find(opened->model, NULL, NULL, NULL, NULL), PF_BAD_INPUT);
-    assert_int_equal(pf_check(NULL, &answer, NULL), PF_BAD_INPUT);
-    assert_int_equal(pf_eval(opened->workspace, 0, NULL, NULL), PF_BAD_INPUT);
+    assert_int_equal(pf_check(NULL, NULL, &answer, NULL), PF_BAD_INPUT);
+    assert_int_equal(pf_eval(opened->workspace, NULL, NULL, NULL), PF_BAD_INPUT);
     assert_int_equal(pf_simulate(opened->workspace, NULL, &answer, NULL), PF_BAD_INPUT);
 }
 

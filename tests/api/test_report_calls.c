@@ -28,8 +28,8 @@ static void a_motion_has_a_picture_only_when_curves_were_asked_for(void **state)
     running_open(&running, "%s", BALL);
     pf_answer *answer = NULL;
     const char *text = NULL;
-    assert_int_equal(pf_check(running.workspace, &answer, NULL), PF_OK);
-    assert_int_equal(pf_answer_format(answer, PF_SVG, &text, &running.error), PF_BAD_INPUT);
+    assert_int_equal(pf_check(running.workspace, NULL, &answer, NULL), PF_OK);
+    assert_int_equal(pf_answer_format(answer, PF_FORMAT_SVG, &text, &running.error), PF_BAD_INPUT);
     assert_non_null(strstr(running.error.message, "no picture"));
     pf_answer_free(answer);
 
@@ -37,7 +37,7 @@ static void a_motion_has_a_picture_only_when_curves_were_asked_for(void **state)
         running.options.to = 1 + asked;
         running.options.show = asked ? "" : NULL;
         assert_int_equal(pf_simulate(running.workspace, &running.options, &answer, NULL), PF_OK);
-        assert_int_equal(pf_answer_format(answer, PF_SVG, &text, NULL), asked ? PF_OK : PF_BAD_INPUT);
+        assert_int_equal(pf_answer_format(answer, PF_FORMAT_SVG, &text, NULL), asked ? PF_OK : PF_BAD_INPUT);
         assert_true(asked ? strncmp(text, "<svg", 4) == 0 : !text);
         pf_answer_free(answer);
     }

@@ -59,7 +59,7 @@ class Csv(ProgramTest):
         self.assertEqual(self.files(), ["out.csv", "spring.pf"])
 
     def test_further_columns_come_once_each(self):
-        self.succeed("simulate", "spring.pf", "--to", 1, "-oout.csv", "--with", "accelerations, m[1,2],k ,x''")
+        self.succeed("simulate", "spring.pf", "--to", 1, "-oout.csv", "--extra", "accelerations, m[1,2],k ,x''")
         header, first, *_ = self.rows("out.csv")
         self.assertEqual([header[9:], first[9:]], [["x''", "k"], ["-1", "1"]])
 

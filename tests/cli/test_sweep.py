@@ -137,7 +137,7 @@ class SweepTest(ProgramTest):
         self.assertEqual(self.settings("--vary", "w=3:5:1"), [{"w": 3}])
 
     def test_parameters_that_follow_a_varied_one_change_with_it(self):
-        for run in self.sweep("--set", "m=w^2", "--vary", "w=1:3:5", "--with", "m")["runs"]:
+        for run in self.sweep("--set", "m=w^2", "--vary", "w=1:3:5", "--extra", "m")["runs"]:
             self.assertEqual(run["values"]["m"], run["set"]["w"] ** 2)
 
     def test_draws_have_their_distributions(self):

@@ -112,7 +112,7 @@ class ResumeTest(LongSweep):
             ["--set", "r=0.21"],
             ["--set", "roll'=8"],
             ["--to", 19],
-            ["--with", "multipliers"],
+            ["--extra", "multipliers"],
         ):
             self.refuse(2, "other settings", *SWEEP, *change)
         self.write("disc.pf", DISC.replace("9.81", "9.8"))

@@ -59,8 +59,8 @@ class Usage(ProgramTest):
             ("--to", [*simulate, "--to", "x"]),
             ("--to", [*simulate, "--to", "-1"]),
             ("not both", [*simulate, "--step", "0.1", "--method", "bdf"]),
-            ("name one with -o", [*simulate, "--with", "reactions"]),
-            ("did you mean 'reaction.x'?", [*simulate, "-o", "a.csv", "--with", "reacton.x"]),
+            ("name one with -o", [*simulate, "--extra", "reactions"]),
+            ("did you mean 'reaction.x'?", [*simulate, "-o", "a.csv", "--extra", "reacton.x"]),
             ("would overwrite the model", [*simulate, "-o", "./spring.pf"]),
         ]
         for says, words in mistakes:

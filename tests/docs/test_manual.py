@@ -24,7 +24,7 @@ int main(void)
     pf_workspace *workspace;
     const char *text = "coord x\\nbody b(mass = 1, center = [x, 0, 0])\\nconstraint grip: x' = 1";
     if (pf_model_parse(text, 0, 0, &model, &error) ||
-        pf_workspace_new(model, PF_FASTEST, &workspace, &error) || pf_start(workspace, &error))
+        pf_workspace_new(model, PF_BACKEND_AUTO, &workspace, &error) || pf_start(workspace, &error))
         return 1;
     pf_workspace *sensors = workspace;
     pf_monitor *monitor = 0;

@@ -215,7 +215,7 @@ class Folder(ExportTest):
         self.refuse(2, "cannot make the folder", *self.EXPORT, "no/such")
         self.refuse(2, "cannot name an export", *self.EXPORT, "c", "--name", "../up")
         self.refuse(2, "would clash", *self.EXPORT, "c", "--name", "math")
-        self.refuse(2, "--fmi is for", *self.EXPORT, "c", "--fmi", 2)
+        self.refuse(2, "--fmi-version is for", *self.EXPORT, "c", "--fmi-version", 2)
         self.refuse(2, "pilot", *self.EXPORT, "c", "--pilot", -1)
         self.refuse(1, "no initial state", *self.EXPORT, "c", "--set", "x=9")
         self.assertEqual(self.files(), [])

@@ -37,7 +37,9 @@ output m = 3*m, pushed = push
 class FmuTest(ExportTest):
     def export(self, model, version, *words):
         path = self.folder / f"{len(self.files())}.fmu"
-        self.said = self.succeed("export", model, "--as", "fmu", "--fmi", version, "-o", path, *words, env=QUICK_FMU)
+        self.said = self.succeed(
+            "export", model, "--as", "fmu", "--fmi-version", version, "-o", path, *words, env=QUICK_FMU
+        )
         return path
 
 

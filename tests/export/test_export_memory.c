@@ -40,7 +40,7 @@ static void fail_allocations(pf_export_options options, long stride)
                                     "when x > 2: L = 3\ninit x = 1\nguess z = 1",
                                     NULL, NULL, &model, NULL),
                      PF_OK);
-    assert_int_equal(pf_workspace_new(model, PF_PORTABLE, &workspace, NULL), PF_OK);
+    assert_int_equal(pf_workspace_new(model, PF_BACKEND_PORTABLE, &workspace, NULL), PF_OK);
     long failures = 0;
     for (bool has_failed = true; has_failed; failures += has_failed) {
         until_failure = failures * stride;

@@ -24,7 +24,7 @@ FMPY = Path(fmpy.__file__).parent
 
 class Fmpy(ExportTest):
     def export(self, model, version, *words):
-        self.succeed("export", model, "--as", "fmu", "--fmi", version, "-o", "m.fmu", *words, env=QUICK_FMU)
+        self.succeed("export", model, "--as", "fmu", "--fmi-version", version, "-o", "m.fmu", *words, env=QUICK_FMU)
         path = str(self.folder / "m.fmu")
         self.assertEqual(validate_fmu(path), [])
         return path

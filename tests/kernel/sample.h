@@ -154,8 +154,8 @@ static inline KernelSpec sample_spec(const Sample *sample, pf_backend backend, i
 
 static inline pf_backend fastest_backend(void)
 {
-    pf_backend backend = PF_PORTABLE;
-    assert_int_equal(kernel_choose_backend(PF_FASTEST, &backend, NULL), PF_OK);
+    pf_backend backend = PF_BACKEND_PORTABLE;
+    assert_int_equal(kernel_choose_backend(PF_BACKEND_AUTO, &backend, NULL), PF_OK);
     return backend;
 }
 
@@ -180,8 +180,8 @@ typedef enum Form { INTERPRETED, FASTEST, WITHOUT_AVX512, WITHOUT_FMA, FORMS } F
 
 static inline void run_spec_as(KernelSpec spec, Form form, const double *variables, double *results)
 {
-    spec.backend = form == INTERPRETED ? PF_PORTABLE : fastest_backend();
-    if (form < WITHOUT_AVX512 || (form == WITHOUT_AVX512 && spec.backend != PF_NATIVE)) {
+    spec.backend = form == INTERPRETED ? PF_BACKEND_PORTABLE : fastest_backend();
+    if (form < WITHOUT_AVX512 || (form == WITHOUT_AVX512 && spec.backend != PF_BACKEND_NATIVE)) {
         run_spec(spec, variables, results);
         return;
     }
@@ -200,7 +200,7 @@ static inline void run_spec_as(KernelSpec spec, Form form, const double *variabl
 
 static inline void run_form(const Sample *sample, Form form, int lanes, const double *variables, double *results)
 {
-    run_spec_as(sample_spec(sample, PF_PORTABLE, lanes), form, variables, results);
+    run_spec_as(sample_spec(sample, PF_BACKEND_PORTABLE, lanes), form, variables, results);
 }
 
 /* NaNs are all alike; zeros are not. */

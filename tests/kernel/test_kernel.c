@@ -98,7 +98,7 @@ static void work_on_parameters_is_left_to_the_prologue(void **state)
     expr_unary(graph, OP_EXP, position(&sample, 0)); /* no result needs it */
     add_result(&sample, expr_sub_product(graph, position(&sample, 1), root, position(&sample, 0)));
     for (int portable = 0; portable < 2; portable++) {
-        KernelSpec spec = sample_spec(&sample, portable ? PF_PORTABLE : fastest_backend(), 1);
+        KernelSpec spec = sample_spec(&sample, portable ? PF_BACKEND_PORTABLE : fastest_backend(), 1);
         Kernel *kernel = NULL;
         assert_int_equal(kernel_compile(&spec, &kernel, NULL), PF_OK);
         assert_int_equal(kernel_operations(kernel), 1);
@@ -171,7 +171,7 @@ static void a_failed_graph_is_an_error(void **state)
     sample_init(&sample, 0);
     add_result(&sample, EXPR_ONE);
     sample.graph.failure = GRAPH_NO_MEMORY;
-    KernelSpec spec = sample_spec(&sample, PF_PORTABLE, 1);
+    KernelSpec spec = sample_spec(&sample, PF_BACKEND_PORTABLE, 1);
     Kernel *kernel = NULL;
     assert_int_equal(kernel_compile(&spec, &kernel, NULL), PF_NO_MEMORY);
     assert_null(kernel);
@@ -182,11 +182,11 @@ static void a_failed_graph_is_an_error(void **state)
 static void machine_code_is_not_writable(void **state)
 {
     (void)state;
-    if (fastest_backend() != PF_NATIVE)
+    if (fastest_backend() != PF_BACKEND_NATIVE)
         skip();
     Sample sample;
     sample_init(&sample, 0);
-    KernelSpec spec = sample_spec(&sample, PF_NATIVE, 1);
+    KernelSpec spec = sample_spec(&sample, PF_BACKEND_NATIVE, 1);
     Kernel *kernel = NULL;
     assert_int_equal(kernel_compile(&spec, &kernel, NULL), PF_OK);
     uintptr_t code = (uintptr_t)kernel_call(kernel).body;
@@ -224,11 +224,12 @@ static void a_host_that_refuses_executable_memory_gets_the_interpreter(void **st
     pid_t child = fork();
     assert_true(child >= 0);
     if (child == 0) {
-        pf_backend chosen = PF_NATIVE;
+        pf_backend chosen = PF_BACKEND_NATIVE;
         if (!refuse_executable_memory())
             _exit(NO_FILTERS);
-        bool refused = kernel_choose_backend(PF_NATIVE, &chosen, NULL) == PF_BAD_INPUT;
-        bool fell_back = kernel_choose_backend(PF_FASTEST, &chosen, NULL) == PF_OK && chosen == PF_PORTABLE;
+        bool refused = kernel_choose_backend(PF_BACKEND_NATIVE, &chosen, NULL) == PF_BAD_INPUT;
+        bool fell_back =
+            kernel_choose_backend(PF_BACKEND_AUTO, &chosen, NULL) == PF_OK && chosen == PF_BACKEND_PORTABLE;
         _exit(refused && fell_back ? FELL_BACK : DID_NOT);
     }
     int status = 0;

@@ -38,7 +38,7 @@ static void write_sample(Trial *trial, Text *text, Text *driver, int number)
     double variables[VARIABLES];
     sample_init(&sample, number);
     draw_trial_sample(&sample, number, variables);
-    KernelSpec spec = sample_spec(&sample, PF_PORTABLE, 1);
+    KernelSpec spec = sample_spec(&sample, PF_BACKEND_PORTABLE, 1);
     const char *name = arena_printf(&trial->arena, "k%d", number);
     int doubles = 0;
     assert_int_equal(kernel_write_c(&spec, name, text, &doubles, NULL), PF_OK);
@@ -126,7 +126,7 @@ static void a_name_that_is_no_identifier_is_refused(void **state)
     static const char *const names[] = {"", "2d", "a*/b", "a b", "$x"};
     Sample sample;
     sample_init(&sample, 0);
-    KernelSpec spec = sample_spec(&sample, PF_PORTABLE, 1);
+    KernelSpec spec = sample_spec(&sample, PF_BACKEND_PORTABLE, 1);
     Text text = {0};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         assert_int_equal(kernel_write_c(&spec, names[i], &text, NULL, NULL), PF_BAD_INPUT);

@@ -30,7 +30,7 @@ static int open_pendulum(void **state)
 {
     Rig *rig = *state = test_calloc(1, sizeof *rig);
     assert_int_equal(pf_model_parse(PENDULUM, NULL, NULL, &rig->model, &rig->error), PF_OK);
-    assert_int_equal(pf_workspace_new(rig->model, PF_FASTEST, &rig->workspace, &rig->error), PF_OK);
+    assert_int_equal(pf_workspace_new(rig->model, PF_BACKEND_AUTO, &rig->workspace, &rig->error), PF_OK);
     assert_int_equal(pf_start(rig->workspace, &rig->error), PF_OK);
     for (size_t row = 0; row < ROWS; row++) {
         double angle = 0.37 * (double)row, rate = cos((double)row);

@@ -227,7 +227,7 @@ static void a_speed_constraint_without_a_gradient_is_refused_only_where_it_matte
         Running run;
         pf_answer *answer = NULL;
         running_open(&run, FREE_XY "force x = 1, y = %d\nconstraint level: x'*y' = 0\n", push);
-        assert_int_equal(pf_eval(run.workspace, 0, &answer, &run.error), push ? PF_NO_ANSWER : PF_OK);
+        assert_int_equal(pf_eval(run.workspace, NULL, &answer, &run.error), push ? PF_NO_ANSWER : PF_OK);
         assert_true(!push || strstr(run.error.message, "'level'"));
         pf_answer_free(answer);
         running_close(&run);

@@ -74,11 +74,12 @@ static int open_rig(void **state)
 {
     Rig *rig = *state = test_calloc(1, sizeof *rig);
     assert_int_equal(pf_model_parse(THROW, NULL, NULL, &rig->model, &rig->error), PF_OK);
-    assert_int_equal(pf_workspace_new(rig->model, PF_FASTEST, &rig->workspace, &rig->error), PF_OK);
-    rig->speeds = (pf_variation){"v", PF_EVEN, RUNS, 1.7, 0.1, NULL};
+    assert_int_equal(pf_workspace_new(rig->model, PF_BACKEND_AUTO, &rig->workspace, &rig->error), PF_OK);
+    rig->speeds = (pf_variation){"v", PF_SPREAD_EVEN, RUNS, 1.7, 0.1, NULL};
     rig->motion = pf_simulate_defaults();
     rig->motion.to = 1;
     rig->options = pf_sweep_defaults();
+    rig->options.motion = &rig->motion;
     rig->options.variations = &rig->speeds;
     rig->options.variation_count = 1;
     rig->options.run = check_run;
@@ -103,7 +104,7 @@ static pf_status sweep(Rig *rig, int threads)
     rig->seen = 0;
     rig->is_sound = true;
     pf_answer *answer = NULL;
-    pf_status status = pf_sweep(rig->workspace, &rig->motion, &rig->options, &answer, &rig->error);
+    pf_status status = pf_sweep(rig->workspace, &rig->options, &answer, &rig->error);
     assert_int_equal(answer != NULL, status == PF_OK);
     assert_true(rig->is_sound);
     pf_answer_free(answer);
@@ -136,7 +137,7 @@ static void the_workspace_is_left_as_it_was(void **state)
     Rig *rig = *state;
     double v = NAN;
     assert_int_equal(pf_assign(rig->workspace, "v=7", &rig->error), PF_OK);
-    assert_int_equal(pf_sweep(rig->workspace, &rig->motion, &rig->options, NULL, NULL), PF_OK);
+    assert_int_equal(pf_sweep(rig->workspace, &rig->options, NULL, NULL), PF_OK);
     assert_int_equal(pf_get(rig->workspace, PF_PARAMETER, &v, &rig->error), PF_OK);
     assert_true(v == 7);
 }

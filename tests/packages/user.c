@@ -12,7 +12,7 @@ int main(int argc, char **argv)
     pf_error error = {0};
     double energy = 0;
     int failed = argc != 2 || pf_model_open(argv[1], NULL, &model, &error) ||
-                 pf_workspace_new(model, PF_FASTEST, &workspace, &error) || pf_start(workspace, &error) ||
+                 pf_workspace_new(model, PF_BACKEND_AUTO, &workspace, &error) || pf_start(workspace, &error) ||
                  pf_advance(workspace, 10, 1e-9, &error) || pf_get_one(workspace, PF_OUTPUT, 0, &energy, &error);
     if (failed)
         fprintf(stderr, "%s\n", error.message);

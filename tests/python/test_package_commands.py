@@ -159,7 +159,7 @@ class Runs(InFolder):
                 times.append(now.t)
                 return {"u": -4 * now["x"] - now["x'"]}
 
-            motion = free.simulate(1, controller=law, period=0.1, every=0.25, extra="u", **options)
+            motion = free.simulate(1, controller=law, control_period=0.1, every=0.25, extra="u", **options)
             x, v = 1.0, 0.0
             for _ in range(10):  # exact, for a held force
                 u = -4 * x - v
@@ -170,13 +170,13 @@ class Runs(InFolder):
             self.assertEqual(motion["u"][0], -4)
 
     def test_a_controller_may_return_an_array_but_not_move_the_run(self):
-        self.assertAlmostEqual(self.spring.simulate(1, controller=lambda _: [8], period=0.5).values["x"], 1, 12)
+        self.assertAlmostEqual(self.spring.simulate(1, controller=lambda _: [8], control_period=0.5).values["x"], 1, 12)
         with self.assertRaises(ZeroDivisionError):
-            self.spring.simulate(1, controller=lambda _: 1 / 0, period=0.5)
+            self.spring.simulate(1, controller=lambda _: 1 / 0, control_period=0.5)
         with self.assertRaisesRegex(RuntimeError, "in the middle"):
-            self.spring.simulate(1, controller=lambda now: now.step(0.1), period=0.5)
+            self.spring.simulate(1, controller=lambda now: now.step(0.1), control_period=0.5)
         with self.assertRaisesRegex(pfaff.InputError, "time"):
-            self.spring.simulate(1, controller=lambda _: {"t": 0}, period=0.5)
+            self.spring.simulate(1, controller=lambda _: {"t": 0}, control_period=0.5)
 
     def test_a_sweep_has_the_shape_of_its_grid(self):
         sweep = self.spring.sweep(1, {"k": [2, 8, 18], "x": [1, 2]})
@@ -218,7 +218,7 @@ class Faults(InFolder):
             (lambda: self.spring.replace(m=math.nan), "not finite"),
             (lambda: self.spring.simulate(1, every=0), "every must be positive"),
             (lambda: self.spring.simulate(1, method="euler"), "'dop853'"),
-            (lambda: self.spring.simulate(1, period=1), "go together"),
+            (lambda: self.spring.simulate(1, control_period=1), "go together"),
             (lambda: self.spring.simulate(1, extra="reactoins"), "reactoins"),
             (lambda: self.spring.stability(vary={"m": (1,)}), "from, to"),
             (lambda: self.spring.sweep(1, {"m": []}), "list of numbers"),

@@ -22,7 +22,7 @@ void running_open(Running *running, const char *format, ...)
     *running = (Running){.options = pf_simulate_defaults()};
     running->options.tolerance = 1e-11;
     must(running, pf_model_parse(text, "model.pf", NULL, &running->model, &running->error));
-    must(running, pf_workspace_new(running->model, PF_FASTEST, &running->workspace, &running->error));
+    must(running, pf_workspace_new(running->model, PF_BACKEND_AUTO, &running->workspace, &running->error));
     must(running, pf_start(running->workspace, &running->error));
 }
 

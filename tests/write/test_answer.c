@@ -39,7 +39,7 @@ static void json_reads_back_with_any_name(void **state)
     (void)state;
     pf_answer *answer = NULL;
     assert_int_equal(build_sample("a\"b\\c\n\t\xE9\xED\xA0\x80", 1e-300, &answer, NULL), PF_OK);
-    json_t *read = json_loads(format(answer, PF_JSON), 0, NULL);
+    json_t *read = json_loads(format(answer, PF_FORMAT_JSON), 0, NULL);
     assert_non_null(read);
     const char *mended = "a\"b\\c\n\t\uFFFD\uFFFD\uFFFD\uFFFD";
     assert_string_equal(string_of(read, "name"), mended);
@@ -55,10 +55,10 @@ static void columns_line_up_in_any_script(void **state)
     (void)state;
     pf_answer *answer = NULL;
     assert_int_equal(build_sample("\033[2J", -0.0, &answer, NULL), PF_OK);
-    assert_string_equal(format(answer, PF_TEXT), " [2J\n"
-                                                 "         θ̇           角度\n"
-                                                 "  θ̇      0.1        -2\n"
-                                                 "  角度  -0.3333333   0\n");
+    assert_string_equal(format(answer, PF_FORMAT_TEXT), " [2J\n"
+                                                        "         θ̇           角度\n"
+                                                        "  θ̇      0.1        -2\n"
+                                                        "  角度  -0.3333333   0\n");
     pf_answer_free(answer);
 }
 
@@ -105,7 +105,7 @@ static void items_chain_through_what_is_absent(void **state)
     assert_null(pf_item_next_key(NULL, NULL));
 
     const char *keys[] = {"yes", "count", "nothing", "empty"};
-    const pf_item_type types[] = {PF_BOOLEAN, PF_INTEGER, PF_NOTHING, PF_RECORD};
+    const pf_item_type types[] = {PF_ITEM_BOOLEAN, PF_ITEM_INTEGER, PF_ITEM_NONE, PF_ITEM_RECORD};
     const char *key = NULL;
     assert_int_equal(pf_item_count(inner), 4);
     for (int i = 0; i < 4; i++) {

@@ -64,10 +64,11 @@ pf_status reduced_begin(Reduced *reduced, pf_workspace *workspace, bool with_out
         .first_speed = mechanism->position_count,
         .first_state = mechanism->position_count + mechanism->speed_count,
     };
-    if (!workspace->is_prepared) {
+    if (workspace->awaits_start) {
         TRY(workspace_find_start(workspace, error));
         TRY(workspace_prepare_briefly(workspace, error));
     }
+    TRY(workspace_need_prepared(workspace, error));
     if (!workspace->engine.is_projected)
         TRY(explain(workspace, engine_impact(&workspace->engine), error));
     reduced->state = workspace->engine.state;

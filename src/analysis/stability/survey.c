@@ -11,7 +11,7 @@ static const double GENERIC_SHARES[][2] = {{0.3819660113, 0.5698402910}, {0.7548
                                            {0.0031622777, 0.0047140452}, {0.5773502692, 0.9968377223}};
 enum { GENERIC_POINTS = 2 };
 
-pf_status survey_add_axis(Survey *survey, const pf_varied *varied, int default_count, int most, pf_error *error)
+pf_status survey_add_axis(Survey *survey, const pf_range *varied, int default_count, int most, pf_error *error)
 {
     const pf_model *model = survey->original->model;
     pf_kind kind = PF_TIME;

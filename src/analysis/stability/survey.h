@@ -23,7 +23,7 @@ typedef struct Survey {
 } Survey;
 
 /* Appends an axis, or refuses its name, range or count. */
-pf_status survey_add_axis(Survey *survey, const pf_varied *varied, int default_count, int most, pf_error *error);
+pf_status survey_add_axis(Survey *survey, const pf_range *varied, int default_count, int most, pf_error *error);
 double survey_value(const SurveyAxis *axis, int index);
 
 /* PF_INTERRUPTED if the caller asks to stop. */

@@ -42,7 +42,7 @@ int crew_useful_seats(const Ensemble *ensemble)
 {
     const pf_workspace *original = ensemble->original;
     bool pays = original->engine.plan_count > 0 && !original->plans[0].iterates_friction &&
-                ensemble->motion.method != PF_BDF && original->graph.count <= LARGEST_GRAPH_IN_LANES;
+                ensemble->motion.method != PF_METHOD_BDF && original->graph.count <= LARGEST_GRAPH_IN_LANES;
     return pays ? KERNEL_LANES : 1;
 }
 

@@ -12,7 +12,7 @@ static const double FURTHEST_DRAW = 8.6;
 
 static bool is_drawn(const pf_variation *variation)
 {
-    return variation->spread == PF_UNIFORM || variation->spread == PF_NORMAL;
+    return variation->spread == PF_SPREAD_UNIFORM || variation->spread == PF_SPREAD_NORMAL;
 }
 
 static pf_status find_target(const pf_model *model, const char *name, Factor *factor, pf_error *error)
@@ -43,17 +43,19 @@ static pf_status add_factor(Design *design, const pf_model *model, Factor factor
 static pf_status check_variation(const pf_variation *variation, pf_error *error)
 {
     const char *name = variation->name;
-    if (!name || (unsigned)variation->spread > PF_NORMAL || (variation->spread == PF_LISTED && !variation->values))
+    if (!name || (unsigned)variation->spread > PF_SPREAD_NORMAL ||
+        (variation->spread == PF_SPREAD_LISTED && !variation->values))
         return FAIL(error, PF_BAD_INPUT, "a variation needs a name, a spread and, if it is listed, its values");
     if (!is_drawn(variation) && variation->count < 1)
         return FAIL(error, PF_BAD_INPUT, "'%s' needs at least one value", name);
     bool is_finite = true;
-    for (int i = 0; variation->spread == PF_LISTED && i < variation->count; i++)
+    for (int i = 0; variation->spread == PF_SPREAD_LISTED && i < variation->count; i++)
         is_finite &= isfinite(variation->values[i]) != 0;
-    double reach = variation->spread == PF_EVEN ? variation->count : FURTHEST_DRAW;
-    if (!is_finite || (variation->spread != PF_LISTED && !isfinite((fabs(variation->a) + fabs(variation->b)) * reach)))
+    double reach = variation->spread == PF_SPREAD_EVEN ? variation->count : FURTHEST_DRAW;
+    if (!is_finite ||
+        (variation->spread != PF_SPREAD_LISTED && !isfinite((fabs(variation->a) + fabs(variation->b)) * reach)))
         return FAIL(error, PF_BAD_INPUT, "the values of '%s' must be finite", name);
-    if (variation->spread == PF_NORMAL && variation->b < 0)
+    if (variation->spread == PF_SPREAD_NORMAL && variation->b < 0)
         return FAIL(error, PF_BAD_INPUT, "the standard deviation of '%s' cannot be negative", name);
     return PF_OK;
 }
@@ -76,7 +78,7 @@ static pf_status choose_columns(Design *design, const pf_model *model, const Csv
             continue;
         columns[design->factors.count] = c;
         Factor factor = {
-            .variation = {.name = header + (any_marked ? strlen(SETTING_PREFIX) : 0), .spread = PF_LISTED}};
+            .variation = {.name = header + (any_marked ? strlen(SETTING_PREFIX) : 0), .spread = PF_SPREAD_LISTED}};
         pf_error fault = {0};
         pf_status status = add_factor(design, model, factor, arena, &fault);
         if (status == PF_BAD_INPUT)
@@ -179,7 +181,7 @@ static double draw(const Factor *factor, int64_t run)
     const pf_variation *variation = &factor->variation;
     Draws draws = {digest_word(factor->key, (uint64_t)run)};
     double share = (draw_uniform(&draws) + 1) / 2;
-    if (variation->spread == PF_UNIFORM)
+    if (variation->spread == PF_SPREAD_UNIFORM)
         return variation->a + share * (variation->b - variation->a);
     /* Box and Muller's transform. */
     return variation->a + variation->b * sqrt(-2 * log(1 - share)) * cos(M_PI * draw_uniform(&draws));
@@ -191,7 +193,7 @@ static double value_at(const Factor *factor, int64_t run)
     if (is_drawn(variation))
         return draw(factor, run);
     int64_t index = run / factor->period % variation->count, last = variation->count - 1;
-    if (variation->spread == PF_LISTED)
+    if (variation->spread == PF_SPREAD_LISTED)
         return variation->values[index * factor->stride];
     if (index == 0 || index == last)
         return index == 0 ? variation->a : variation->b;

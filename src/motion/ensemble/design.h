@@ -12,7 +12,7 @@ enum { SWEEP_MAX_TABLE_CELLS = 50000000 };
 #define SETTING_PREFIX "set."
 
 typedef struct Factor {
-    pf_variation variation; /* a column of the table is PF_LISTED */
+    pf_variation variation; /* a column of the table is PF_SPREAD_LISTED */
     bool is_initial;
     int target;     /* a place in the state if it is; else a setting (motion/settings.h) */
     int stride;     /* between its listed values */

@@ -122,7 +122,7 @@ static uint64_t digest_runs(uint64_t digest, const Ensemble *ensemble)
         double shape[] = {variation->spread, variation->count, variation->a, variation->b, (double)factor->period};
         digest = digest_numbers(digest_string(digest, variation->name), shape, sizeof shape / sizeof *shape);
         digest = digest_word(digest, factor->key);
-        for (size_t k = 0; variation->spread == PF_LISTED && k < (size_t)variation->count; k++)
+        for (size_t k = 0; variation->spread == PF_SPREAD_LISTED && k < (size_t)variation->count; k++)
             digest = digest_numbers(digest, variation->values + k * (size_t)factor->stride, 1);
     }
     return digest;

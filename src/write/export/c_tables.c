@@ -132,7 +132,7 @@ static pf_status add_kernel(Tables *tables, ExprList results, pf_error *error)
                            .layout = &tables->workspace->layout,
                            .results = results.items,
                            .result_count = results.count,
-                           .backend = PF_PORTABLE,
+                           .backend = PF_BACKEND_PORTABLE,
                            .lanes = 1};
         int doubles = 0;
         TRY(kernel_write_c_sharing(&spec, name, &tables->arrays, tables->code, &doubles, error));

@@ -14,24 +14,35 @@ int first_variable(const Mechanism *mechanism, int kind)
     return first;
 }
 
+typedef struct Pilot {
+    const Engine *engine;
+    Progress progress;
+    pf_status status; /* of the caller's callback */
+    pf_error *error;
+} Pilot;
+
 static int pilot_has_seen_enough(void *context, double fraction)
 {
-    (void)fraction;
-    const Engine *engine = context;
-    return engine->counters.steps >= PILOT_MOST_STEPS || engine->plan_count >= EXPORT_MOST_PLANS;
+    Pilot *pilot = context;
+    const Engine *engine = pilot->engine;
+    pilot->status = progress_tell(pilot->progress, fraction, pilot->error);
+    return pilot->status != PF_OK || engine->counters.steps >= PILOT_MOST_STEPS ||
+           engine->plan_count >= EXPORT_MOST_PLANS;
 }
 
 /* The run leaves its plans in the workspace. One that has no answer has still met some. */
-static pf_status fly_pilot(Snapshot *snapshot, double time, pf_error *error)
+static pf_status fly_pilot(Snapshot *snapshot, double time, Progress progress, pf_error *error)
 {
+    Pilot pilot = {&snapshot->workspace->engine, progress, PF_OK, error};
     pf_simulate_options options = pf_simulate_defaults();
     options.to = time;
-    options.method = PF_DOP853;
+    options.method = PF_METHOD_DOP853;
     options.progress = pilot_has_seen_enough;
-    options.context = &snapshot->workspace->engine;
+    options.context = &pilot;
     RunSummary summary;
     pf_error why = {0};
     pf_status status = run_motion(snapshot->workspace, &options, &snapshot->arena, &summary, &why);
+    TRY(pilot.status);
     if (status == PF_NO_ANSWER) {
         const char *reason = error_reason(&why);
         snapshot->pilot_failure = arena_string(&snapshot->arena, reason, strlen(reason));
@@ -112,14 +123,15 @@ static pf_status describe_start(Snapshot *snapshot, pf_error *error)
     return PF_OK;
 }
 
-pf_status snapshot_take(Snapshot *snapshot, const pf_workspace *like, double pilot_time, pf_error *error)
+pf_status snapshot_take(Snapshot *snapshot, const pf_workspace *like, double pilot_time, Progress progress,
+                        pf_error *error)
 {
     snapshot->mechanism = &like->model->mechanism;
     TRY(workspace_clone(like, &snapshot->workspace, error));
     TRY(plans_need_general(snapshot->workspace, error));
     TRY(workspace_find_start(snapshot->workspace, error));
     TRY(workspace_prepare(snapshot->workspace, error));
-    TRY(fly_pilot(snapshot, pilot_time, error));
+    TRY(fly_pilot(snapshot, pilot_time, progress, error));
     TRY(workspace_find_start(snapshot->workspace, error));
     return describe_start(snapshot, error);
 }

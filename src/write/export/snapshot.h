@@ -2,6 +2,7 @@
 #ifndef WRITE_EXPORT_SNAPSHOT_H
 #define WRITE_EXPORT_SNAPSHOT_H
 
+#include "base/progress.h"
 #include "motion/initial_plan.h"
 #include "motion/workspace.h"
 
@@ -28,7 +29,8 @@ typedef struct Snapshot {
 } Snapshot;
 
 /* Start from {0}, and free it also after a failure. */
-pf_status snapshot_take(Snapshot *snapshot, const pf_workspace *like, double pilot_time, pf_error *error);
+pf_status snapshot_take(Snapshot *snapshot, const pf_workspace *like, double pilot_time, Progress progress,
+                        pf_error *error);
 void snapshot_free(Snapshot *snapshot);
 
 /* The variables of all kinds are numbered in one run; this is the first of a kind. KIND_COUNT gives their count. */
