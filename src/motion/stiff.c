@@ -3,6 +3,7 @@
 #ifdef PFAFF_WITH_CVODE
 
 #include "motion/plans.h"
+#include "motion/stiff_arrays.h"
 #include "runtime/arrays.h"
 #include "runtime/project.h"
 #include "runtime/scales.h"
@@ -19,15 +20,17 @@
 /* BDF takes many more steps than DOP853, so each is held to a share of the tolerance to end about as accurate. */
 static const double SHARE_OF_TOLERANCE = 0.02, LEAST_TOLERANCE = 2e-14;
 
-/* What CVODE's callbacks return to ask for a shorter step. */
-enum { TRY_SHORTER = 1, MOST_FAILURES = 40 };
+/* What CVODE's callbacks return to ask for a shorter step, and to end the attempt. */
+enum { TRY_SHORTER = 1, GIVE_UP = -1, MOST_FAILURES = 40 };
+
+/* In bytes: far more than SUNDIALS' context and CVODE's own record take. */
+enum { HEADROOM = 1 << 16 };
 
 struct Stiff {
     pf_workspace *workspace;
     Engine *engine;
     SUNContext context;
-    N_Vector state, sample;
-    SUNMatrix jacobian;
+    StiffArrays arrays;
     SUNLinearSolver solver;
     void *cvode;
     bool is_current;
@@ -48,14 +51,21 @@ static void place_engine(Engine *engine, double time, const double *state)
     engine_note_motion(engine);
 }
 
+/* Shorter steps would only creep up to where the general solve is needed. */
+static int reply(Stiff *stiff, Fault fault)
+{
+    stiff->last_fault = fault;
+    return fault == FAULT_NEEDS_GENERAL ? GIVE_UP : fault ? TRY_SHORTER : 0;
+}
+
 static int rates_at(sunrealtype time, N_Vector state, N_Vector rates, void *context)
 {
     Stiff *stiff = context;
     Engine *engine = stiff->engine;
     place_engine(engine, time, N_VGetArrayPointer(state));
-    stiff->last_fault = engine_stage(engine, engine->visit_rates);
+    Fault fault = engine_stage(engine, engine->visit_rates);
     array_copy(N_VGetArrayPointer(rates), engine->visit_rates, engine->state_size);
-    return stiff->last_fault ? TRY_SHORTER : 0;
+    return reply(stiff, fault);
 }
 
 static bool exact_column(Stiff *stiff, KernelCall *slopes, int j, double *column)
@@ -68,7 +78,7 @@ static bool exact_column(Stiff *stiff, KernelCall *slopes, int j, double *column
     return first_not_finite(column, engine->state_size) < 0;
 }
 
-static bool difference_column(Engine *engine, int j, const double *rates, double *column)
+static Fault difference_column(Engine *engine, int j, const double *rates, double *column)
 {
     double value = engine->state[j], nudge = sqrt(DBL_EPSILON) * (fabs(value) + engine->typical[j]);
     engine->state[j] += nudge;
@@ -76,7 +86,7 @@ static bool difference_column(Engine *engine, int j, const double *rates, double
     engine->state[j] = value;
     for (int i = 0; i < engine->state_size; i++)
         column[i] = (engine->visit_rates[i] - rates[i]) / nudge;
-    return !fault;
+    return fault;
 }
 
 /* Differences serve only where the general solve answers, or where a slope is undefined, as that of norm(v) at 0. */
@@ -92,9 +102,11 @@ static int jacobian_at(sunrealtype time, N_Vector state, N_Vector rates, SUNMatr
     KernelCall slopes = plan && plan->slopes.kernel ? kernel_call(plan->slopes.kernel) : (KernelCall){0};
     for (int j = 0; j < engine->state_size; j++) {
         double *column = SUNDenseMatrix_Column(jacobian, j);
-        if (!(slopes.body && exact_column(stiff, &slopes, j, column)) &&
-            !difference_column(engine, j, N_VGetArrayPointer(rates), column))
-            return TRY_SHORTER;
+        if (slopes.body && exact_column(stiff, &slopes, j, column))
+            continue;
+        Fault fault = difference_column(engine, j, N_VGetArrayPointer(rates), column);
+        if (fault)
+            return reply(stiff, fault);
     }
     return 0;
 }
@@ -107,18 +119,23 @@ static int project(sunrealtype time, N_Vector state, N_Vector correction, sunrea
     Engine *engine = stiff->engine;
     const double *before = N_VGetArrayPointer(state);
     place_engine(engine, time, before);
-    stiff->last_fault = engine_project(engine);
+    Fault fault = engine_project(engine);
     for (int i = 0; i < engine->state_size; i++)
         N_VGetArrayPointer(correction)[i] = engine->state[i] - before[i];
-    return stiff->last_fault ? TRY_SHORTER : 0;
+    return reply(stiff, fault);
 }
 
 static int weigh_errors(N_Vector state, N_Vector weights, void *context)
 {
     const Engine *engine = ((Stiff *)context)->engine;
     double tolerance = larger_of(SHARE_OF_TOLERANCE * engine->tolerance, LEAST_TOLERANCE);
-    for (int i = 0; i < engine->state_size; i++)
-        N_VGetArrayPointer(weights)[i] = 1 / (tolerance * (fabs(N_VGetArrayPointer(state)[i]) + engine->typical[i]));
+    const double *values = N_VGetArrayPointer(state);
+    double *weight = N_VGetArrayPointer(weights);
+    for (int i = 0; i < engine->state_size; i++) {
+        weight[i] = 1 / (tolerance * (fabs(values[i]) + engine->typical[i]));
+        if (!(weight[i] > 0)) /* CVODE leaves this check to us */
+            return GIVE_UP;
+    }
     return 0;
 }
 
@@ -126,15 +143,26 @@ static Fault interpolate(void *context, double time, double *state)
 {
     Stiff *stiff = context;
     time = larger_of(smaller_of(time, stiff->step_end), stiff->engine->step_start);
-    if (CVodeGetDky(stiff->cvode, time, 0, stiff->sample) != CV_SUCCESS)
+    if (CVodeGetDky(stiff->cvode, time, 0, stiff->arrays.sample) != CV_SUCCESS)
         return engine_fail(stiff->engine, FAULT_NOT_FINITE, -1);
-    array_copy(state, N_VGetArrayPointer(stiff->sample), stiff->engine->state_size);
+    array_copy(state, N_VGetArrayPointer(stiff->arrays.sample), stiff->engine->state_size);
     return FAULT_NONE;
+}
+
+/* SUNContext_Create crashes, and CVodeCreate prints, when a few bytes are refused them. */
+static bool has_headroom(void)
+{
+    void *volatile room = malloc(HEADROOM);
+    bool was_given = room != NULL;
+    free(room);
+    return was_given;
 }
 
 /* Left to itself, CVODE prints its errors. */
 static bool make_quiet_solver(Stiff *stiff)
 {
+    if (!has_headroom())
+        return false;
 #if SUNDIALS_VERSION_MAJOR >= 7
     if (SUNContext_Create(SUN_COMM_NULL, &stiff->context) || SUNContext_ClearErrHandlers(stiff->context))
         return false;
@@ -150,18 +178,16 @@ static bool make_quiet_solver(Stiff *stiff)
 static bool set_up(Stiff *stiff)
 {
     const System *system = stiff->engine->system;
-    int size = stiff->engine->state_size;
-    if (!make_quiet_solver(stiff) || !(stiff->state = N_VNew_Serial(size, stiff->context)) ||
-        !(stiff->sample = N_VNew_Serial(size, stiff->context)) ||
-        !(stiff->jacobian = SUNDenseMatrix(size, size, stiff->context)) ||
-        !(stiff->solver = SUNLinSol_Dense(stiff->state, stiff->jacobian, stiff->context)))
+    StiffArrays *arrays = &stiff->arrays;
+    if (!make_quiet_solver(stiff) || !stiff_arrays_init(arrays, stiff->engine->state_size, stiff->context) ||
+        !(stiff->solver = SUNLinSol_Dense(arrays->state, &arrays->jacobian, stiff->context)))
         return false;
     void *cvode = stiff->cvode;
-    N_VConst(0, stiff->state);
-    if (CVodeInit(cvode, rates_at, 0, stiff->state) || CVodeSetUserData(cvode, stiff) ||
-        CVodeWFtolerances(cvode, weigh_errors) || CVodeSetLinearSolver(cvode, stiff->solver, stiff->jacobian) ||
+    if (CVodeInit(cvode, rates_at, 0, arrays->state) || CVodeSetUserData(cvode, stiff) ||
+        CVodeWFtolerances(cvode, weigh_errors) || CVodeSetLinearSolver(cvode, stiff->solver, &arrays->jacobian) ||
         CVodeSetJacFn(cvode, jacobian_at) || CVodeSetMaxConvFails(cvode, MOST_FAILURES) ||
-        CVodeSetMaxErrTestFails(cvode, MOST_FAILURES) || CVodeSetStabLimDet(cvode, SUNTRUE))
+        CVodeSetMaxErrTestFails(cvode, MOST_FAILURES) || CVodeSetStabLimDet(cvode, SUNTRUE) ||
+        CVodeSetMaxHnilWarns(cvode, -1)) /* SUNDIALS 7 prints warnings even without a handler of errors */
         return false;
     if (system->row_count == 0 && !system->has_attitude)
         return true;
@@ -191,9 +217,7 @@ void stiff_free(Stiff *stiff)
     if (stiff->cvode)
         CVodeFree(&stiff->cvode);
     SUNLinSolFree(stiff->solver);
-    SUNMatDestroy(stiff->jacobian);
-    N_VDestroy(stiff->sample);
-    N_VDestroy(stiff->state);
+    stiff_arrays_free(&stiff->arrays);
     if (stiff->context)
         SUNContext_Free(&stiff->context);
     free(stiff);
@@ -209,21 +233,21 @@ static Fault take_step(Stiff *stiff, double latest)
     Engine *engine = stiff->engine;
     long failures_before = 0, failures = 0;
     if (!stiff->is_current) {
-        array_copy(N_VGetArrayPointer(stiff->state), engine->state, engine->state_size);
-        if (CVodeReInit(stiff->cvode, engine->step_start, stiff->state))
+        array_copy(N_VGetArrayPointer(stiff->arrays.state), engine->state, engine->state_size);
+        if (CVodeReInit(stiff->cvode, engine->step_start, stiff->arrays.state))
             return step_give_up(engine, FAULT_STEP_TOO_SMALL);
     }
     stiff->is_current = false;
     stiff->last_fault = FAULT_NONE;
     CVodeGetNumErrTestFails(stiff->cvode, &failures_before);
     if (CVodeSetStopTime(stiff->cvode, latest) ||
-        CVode(stiff->cvode, latest, stiff->state, &stiff->step_end, CV_ONE_STEP) < 0 ||
+        CVode(stiff->cvode, latest, stiff->arrays.state, &stiff->step_end, CV_ONE_STEP) < 0 ||
         !(stiff->step_end > engine->step_start))
         return stiff->last_fault ? stiff->last_fault : step_give_up(engine, FAULT_STEP_TOO_SMALL);
     CVodeGetNumErrTestFails(stiff->cvode, &failures);
     engine->counters.rejected_steps += failures - failures_before;
 
-    place_engine(engine, stiff->step_end, N_VGetArrayPointer(stiff->state));
+    place_engine(engine, stiff->step_end, N_VGetArrayPointer(stiff->arrays.state));
     engine->step_length = stiff->step_end - engine->step_start;
     engine->path = (Path){interpolate, stiff};
     PASS_ON(step_land(engine));
