@@ -175,7 +175,7 @@ static int chosen(const SeriesTape *tape, const SeriesStep *step)
     double a = series_input(tape, step->operands[0])->at[0];
     double b = series_input(tape, step->operands[1])->at[0];
     if (step->node.op == OP_SELECT)
-        return step->operands[a != 0 ? 1 : 2];
+        return step->operands[isnan(a) ? 0 : a != 0 ? 1 : 2];
     return step->operands[(step->node.op == OP_MIN ? a < b : a > b) ? 0 : 1];
 }
 

@@ -146,7 +146,7 @@ Expr expr_binary(Graph *graph, Op op, Expr a, Expr b)
 Expr expr_select(Graph *graph, Expr condition, Expr then, Expr otherwise)
 {
     if (expr_is_constant(graph, condition))
-        return condition == EXPR_ZERO ? otherwise : then;
+        return condition == EXPR_ZERO ? otherwise : isnan(graph->nodes[condition].value) ? condition : then;
     Node first = graph->nodes[then], second = graph->nodes[otherwise];
     if (first.op == OP_SELECT && first.a == condition)
         then = first.b;

@@ -42,12 +42,12 @@ typedef enum Op {
     OP_DIV,
     OP_POW,
     OP_ATAN2,
-    OP_MIN,  /* a < b ? a : b */
+    OP_MIN,  /* a < b ? a : b, so a NaN in a is lost: a model's min and max are made of OP_LESS and OP_SELECT */
     OP_MAX,  /* a > b ? a : b */
-    OP_LESS, /* 1 or 0 */
+    OP_LESS, /* 1 or 0; NaN when an operand is */
     OP_LESS_EQUAL,
     /* Three. */
-    OP_SELECT /* a != 0 ? b : c; a NaN in the branch not taken does no harm */
+    OP_SELECT /* a != 0 ? b : c; NaN when a is, but a NaN in the branch not taken does no harm */
 } Op;
 
 /* Values lie in one array, a block for each kind, in this order. Positions, speeds and states together are the

@@ -55,11 +55,11 @@ double op_apply(Op op, double a, double b, double c)
     case OP_MAX:
         return a > b ? a : b;
     case OP_LESS:
-        return a < b;
+        return isunordered(a, b) ? NAN : (double)(a < b);
     case OP_LESS_EQUAL:
-        return a <= b;
+        return isunordered(a, b) ? NAN : (double)(a <= b);
     case OP_SELECT:
-        return a != 0 ? b : c;
+        return isnan(a) ? a : a != 0 ? b : c;
     default:
         return NAN;
     }

@@ -89,9 +89,9 @@ static const char *formula_of(const Step *step)
         [OP_DIV] = "$A / $B",
         [OP_MIN] = "$A < $B ? $A : $B",
         [OP_MAX] = "$A > $B ? $A : $B",
-        [OP_LESS] = "$A < $B ? 1.0 : 0.0",
-        [OP_LESS_EQUAL] = "$A <= $B ? 1.0 : 0.0",
-        [OP_SELECT] = "$A != 0 ? $B : $C",
+        [OP_LESS] = "$A < $B ? 1.0 : $A >= $B ? 0.0 : (double)NAN",
+        [OP_LESS_EQUAL] = "$A <= $B ? 1.0 : $A > $B ? 0.0 : (double)NAN",
+        [OP_SELECT] = "$A == 0 ? $C : isnan($A) ? (double)NAN : $B",
         [STEP_STORE] = "$A",
         [STEP_RESULT] = "$A",
     };

@@ -9,9 +9,9 @@
 /* The emitter's own cells follow the tape's, and spills follow them. */
 enum { CELL_SIGN, CELL_MAGNITUDE, CELL_ONE, CELL_ZERO, OWN_CELLS };
 
-/* A step takes at most four spills, three loads and two operations, of 11 bytes each. The frame of a program, and of
+/* A step takes at most five spills, three loads and four operations, of 11 bytes each. The frame of a program, and of
  * each batch, also aims every base register and may spill every vector register. */
-enum { MOST_STEP_BYTES = 112, FRAME_BYTES = 512, ENTRY_ALIGNMENT = 64 };
+enum { MOST_STEP_BYTES = 144, FRAME_BYTES = 512, ENTRY_ALIGNMENT = 64 };
 
 /* A value in memory is read in place, unless it has this many more uses soon. */
 enum { POPULAR_USES = 3, POPULAR_WITHIN_STEPS = 32 };
@@ -98,18 +98,34 @@ static int emit_unary(Emitter *emitter)
     return target;
 }
 
+/* Makes the target NaN where a or b is. CELL_MAGNITUDE and a true mask are both NaNs. */
+static void emit_spoiling(Emitter *emitter, int target, int a, int b)
+{
+    Registers *registers = &emitter->registers;
+    Assembler *code = &registers->code;
+    registers->pinned |= 1U << target;
+    int mask = code->has_evex ? MASK_K1 : registers_take(registers);
+    put_vector(code, code->has_evex ? X86_COMPARE_TO_MASK : X86_COMPARE, mask, a, in_register(b));
+    put_byte(code, COMPARE_UNORDERED);
+    if (code->has_evex)
+        put_vector(code, X86_BLEND_MASKED, target, target, own_cell(emitter, CELL_MAGNITUDE));
+    else
+        put_vector(code, X86_OR, target, target, in_register(mask));
+}
+
 static int emit_comparison(Emitter *emitter)
 {
     Registers *registers = &emitter->registers;
     Assembler *code = &registers->code;
-    int source = registers_load(registers, emitter->step->a);
-    Operand operand = registers_locate(registers, emitter->step->b);
-    int target = take_target(emitter);
-    put_vector(code, code->has_evex ? X86_COMPARE_TO_MASK : X86_COMPARE, code->has_evex ? MASK_K1 : target, source,
-               operand);
+    int a = registers_load(registers, emitter->step->a);
+    int b = registers_load(registers, emitter->step->b);
+    int target = registers_take(registers);
+    put_vector(code, code->has_evex ? X86_COMPARE_TO_MASK : X86_COMPARE, code->has_evex ? MASK_K1 : target, a,
+               in_register(b));
     put_byte(code, emitter->step->op == OP_LESS ? COMPARE_LESS : COMPARE_LESS_EQUAL);
     put_vector(code, code->has_evex ? X86_LOAD_MASKED : X86_AND, target, code->has_evex ? 0 : target,
                own_cell(emitter, CELL_ONE));
+    emit_spoiling(emitter, target, a, b);
     return target;
 }
 
@@ -127,6 +143,7 @@ static int emit_select(Emitter *emitter)
     put_vector(code, code->has_evex ? X86_BLEND_MASKED : X86_BLEND, target, otherwise, in_register(then));
     if (!code->has_evex)
         put_byte(code, target << 4);
+    emit_spoiling(emitter, target, condition, condition);
     return target;
 }
 

@@ -34,6 +34,7 @@ typedef enum Opcode {
     X86_COPY_BACK = 0x29 | MAP_0F,
     X86_SQRT = 0x51 | MAP_0F | SCALAR_BY_PREFIX,
     X86_AND = 0x54 | MAP_0F,
+    X86_OR = 0x56 | MAP_0F,
     X86_XOR = 0x57 | MAP_0F,
     X86_ADD = 0x58 | MAP_0F | SCALAR_BY_PREFIX,
     X86_MUL = 0x59 | MAP_0F | SCALAR_BY_PREFIX,
@@ -54,7 +55,8 @@ typedef enum Opcode {
 } Opcode;
 
 enum { FMA_MINUS_ADDEND = 2, FMA_MINUS_PRODUCT = 4 };
-enum { COMPARE_UNEQUAL = 0x04, COMPARE_LESS = 0x11, COMPARE_LESS_EQUAL = 0x12, ROUND_DOWN = 0x09, MASK_K1 = 1 };
+enum { COMPARE_UNORDERED = 0x03, COMPARE_UNEQUAL = 0x04, COMPARE_LESS = 0x11, COMPARE_LESS_EQUAL = 0x12 };
+enum { ROUND_DOWN = 0x09, MASK_K1 = 1 };
 enum { X86_PUSH = 0x50, X86_POP = 0x58, X86_RETURN = 0xc3 };
 
 typedef struct Assembler {

@@ -1,5 +1,7 @@
 #include "motion/batch_lanes.h"
 
+#include "runtime/arrays.h"
+
 /* Inputs may read modes, and modes inputs. Longer chains of that are left to the engine. */
 enum { MODE_ROUNDS = 4 };
 
@@ -86,7 +88,7 @@ static unsigned update_modes(Lanes *lanes)
         if (!system->switches[i].is_watched)
             continue;
         for (int lane = 0; lane < KERNEL_LANES; lane++)
-            changed |= (unsigned)(modes[i][lane] != lanes->results[i][lane]) << lane;
+            changed |= (unsigned)!same_value(modes[i][lane], lanes->results[i][lane]) << lane;
         modes[i] = lanes->results[i];
     }
     return changed;

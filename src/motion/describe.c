@@ -121,17 +121,6 @@ Expr trigger_rate(Graph *graph, const Event *event)
     return has_rate ? expr_rate(graph, event->trigger) : EXPR_ZERO;
 }
 
-static bool reads_table(Graph *graph, Expr e)
-{
-    const Walk *walk = graph_walk_using(graph, &e, 1, USES_SWITCH);
-    for (int i = 0; walk && i < walk->count; i++) {
-        Node node = graph->nodes[walk->order[i]];
-        if (node.op == OP_SWITCH && graph->nodes[node.a].op == OP_SEGMENT)
-            return true;
-    }
-    return false;
-}
-
 static const SystemEvent *describe_events(const Mechanism *mechanism, Graph *graph, Arena *arena, System *system)
 {
     SystemEvent *events = NEW(arena, SystemEvent, system->event_count);
@@ -142,7 +131,6 @@ static const SystemEvent *describe_events(const Mechanism *mechanism, Graph *gra
                                   .is_strict = event->is_strict,
                                   .reads_solution = uses & USES_SOLUTION,
                                   .reads_reaction = uses & (USES(VAR_REACTION) | USES(VAR_MULTIPLIER)),
-                                  .reads_table = reads_table(graph, event->trigger),
                                   .first_action = event->first_action,
                                   .action_count = event->action_count};
         system->has_watchers |= !event->is_periodic;

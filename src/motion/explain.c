@@ -143,6 +143,11 @@ static pf_status explain_event(pf_workspace *workspace, pf_error *error)
         return NO_ANSWER(error, time, "the event '%s' (line %d) piles up without end", event->label,
                          place_line(event->place));
     TRY(check_tables(workspace, time, error));
+    if (engine->fault == FAULT_UNDEFINED_TRIGGER)
+        return NO_ANSWER(error, time,
+                         "the condition of the event '%s' (line %d) is not a number; keep each function in its domain, "
+                         "as with sqrt(max(0, x))",
+                         event->label, place_line(event->place));
     return NO_ANSWER(error, time,
                      "the event '%s' (line %d) has a value that is not finite, a negative restitution, or a period "
                      "too short to tell its instants apart",

@@ -248,9 +248,11 @@ static pf_status make_sheet(const Builder *builder, Block *blocks, int count, pf
 
     /* At the edge of a function's domain a size is infinite, and would excuse anything. */
     Expr infinity = expr_constant(site->graph, INFINITY);
-    for (int i = 0; i < half; i++)
-        exprs[half + i] = expr_select(site->graph, expr_binary(site->graph, OP_LESS, exprs[half + i], infinity),
-                                      exprs[half + i], expr_unary(site->graph, OP_ABS, exprs[i]));
+    for (int i = 0; i < half; i++) {
+        Expr size = expr_binary(site->graph, OP_MIN, exprs[half + i], infinity); /* NaN becomes infinite */
+        exprs[half + i] = expr_select(site->graph, expr_binary(site->graph, OP_LESS, size, infinity), size,
+                                      expr_unary(site->graph, OP_ABS, exprs[i]));
+    }
     TRY(formulas_compile(&sheet->terms, site, exprs, 2 * half, error));
     for (Block *block = blocks; block < blocks + count; block++) {
         block->residuals = sheet->terms.values + block->first_row;

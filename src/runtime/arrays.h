@@ -73,6 +73,12 @@ static inline bool all_finite(const double *values, int count)
     return isfinite(even + odd);
 }
 
+/* Equal, or both NaN. */
+static inline bool same_value(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
+
 /* Unlike fmax and fmin these compile to one instruction; they give b when either is NaN. */
 static inline double larger_of(double a, double b)
 {

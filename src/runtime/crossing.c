@@ -33,10 +33,22 @@ double crossing_instant(const Engine *engine, double time)
     return 256 * DBL_EPSILON * larger_of(fabs(time), engine->step_length);
 }
 
+/* A switch whose operand is NaN has the mode NaN, which spoils whatever takes its branch. So it is due when its
+ * operand gains or loses its value. */
+static void watch_undefined_switches(Engine *engine, double *values)
+{
+    engine_run(engine, KERNEL_MODES, engine->results);
+    for (int i = 0; i < engine->system->switch_count; i++)
+        if (isnan(values[i]) && !same_value(engine->results[i], engine->modes[i]))
+            values[i] = INFINITY;
+}
+
 Fault watch_now(Engine *engine, double *values)
 {
     PASS_ON(engine->system->watchers_read_solution ? engine_need_solution(engine) : engine_need_modes(engine));
     engine_run(engine, KERNEL_WATCH, values);
+    if (!all_finite(values, engine->system->switch_count))
+        watch_undefined_switches(engine, values);
     return FAULT_NONE;
 }
 
@@ -71,12 +83,22 @@ bool watcher_is_true(const Engine *engine, int index, double value)
     return value > level_of(watcher) || (includes_zero && value == level_of(watcher));
 }
 
+/* The first event whose trigger is NaN, or -1. */
+static int undefined_trigger(const Engine *engine, const double *values)
+{
+    for (int i = engine->system->switch_count; i < engine->watcher_count; i++)
+        if (isnan(values[i]) && !engine->watchers[i].is_void)
+            return i - engine->system->switch_count;
+    return -1;
+}
+
+/* The search also stops where a trigger loses its value, since a crossing may lie just before that. */
 static bool any_due(const Engine *engine, const double *values)
 {
     for (int i = 0; i < engine->watcher_count; i++)
         if (engine->watchers[i].is_armed && watcher_is_true(engine, i, values[i]))
             return true;
-    return false;
+    return undefined_trigger(engine, values) >= 0;
 }
 
 static void note_depth(Engine *engine, const double *values)
@@ -244,7 +266,7 @@ static Fault resolve_panel(Engine *engine, Panel *panel, double *end)
 /* The earliest zero that the chord of a due watcher gives, as a fraction of the bracket. */
 static double chord_fraction(const Engine *engine, const Panel *panel, int low, int high)
 {
-    double fraction = 1;
+    double fraction = undefined_trigger(engine, panel->values[high]) >= 0 ? 0.5 : 1;
     for (int i = 0; i < engine->watcher_count; i++) {
         if (!engine->watchers[i].is_armed || !watcher_is_true(engine, i, panel->values[high][i]))
             continue;
@@ -253,7 +275,8 @@ static double chord_fraction(const Engine *engine, const Panel *panel, int low, 
         /* One that starts at zero may dip before it rises. */
         bool starts_at_zero =
             panel->time[low] == engine->step_start && -before <= engine_noise_band(engine, &engine->watchers[i]);
-        fraction = smaller_of(starts_at_zero || !(before <= 0) ? 0.5 : before / (before - after), fraction);
+        bool has_chord = !starts_at_zero && before <= 0 && isfinite(before - after);
+        fraction = smaller_of(has_chord ? before / (before - after) : 0.5, fraction);
     }
     return fraction;
 }
@@ -284,13 +307,17 @@ static Fault mark_due(Engine *engine, Panel *panel, int high)
 {
     double time = panel->time[high];
     PASS_ON(sample(engine, panel, TRIAL, time + crossing_instant(engine, time)));
-    bool has_late_comer = false;
+    bool has_late_comer = false, has_due = false;
     for (int i = 0; i < engine->watcher_count; i++) {
         Watcher *watcher = &engine->watchers[i];
         watcher->is_due = watcher->is_armed && watcher_is_true(engine, i, panel->values[high][i]);
         if (watcher->is_armed && !watcher->is_due && watcher_is_true(engine, i, panel->values[TRIAL][i]))
             has_late_comer = watcher->is_due = true;
+        has_due |= watcher->is_due;
     }
+    int undefined = has_due ? -1 : undefined_trigger(engine, panel->values[TRIAL]);
+    if (undefined >= 0)
+        return engine_fail(engine, FAULT_UNDEFINED_TRIGGER, undefined);
     note_passing(engine, panel->values[high]);
     engine->step_end = has_late_comer ? smaller_of(panel->time[TRIAL], engine->step_end) : time;
     engine->is_at_crossing = true;

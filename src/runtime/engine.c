@@ -76,8 +76,7 @@ static void update_parameters(Engine *engine)
         changed = false;
         for (int i = 0; i < count; i++) {
             double value = engine->results[i];
-            if (engine->follows[i] && engine->parameters[i] != value &&
-                !(isnan(value) && isnan(engine->parameters[i]))) {
+            if (engine->follows[i] && !same_value(engine->parameters[i], value)) {
                 engine->parameters[i] = value;
                 changed = true;
             }

@@ -43,6 +43,7 @@ enum {
 /* A switch or an event's trigger, which is due when its value passes zero upward. */
 typedef struct Watcher {
     bool is_armed, is_due, just_crossed, is_rough;
+    bool is_void;                   /* a ratio of forces that were switched off: NaN, which here counts as false */
     bool leaves_zero;               /* it was armed at zero, which therefore does not count as true */
     double band;                    /* values within it are taken for zero, until one leaves it */
     double scale;                   /* the largest magnitude seen */

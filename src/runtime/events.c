@@ -155,6 +155,8 @@ static Fault fire_due_events(Engine *engine, int *last)
         watcher->is_due = watcher->is_armed = watcher->leaves_zero = false;
         watcher->band = watcher->just_crossed ? engine_noise_band(engine, watcher) : 0;
         watcher->arrival_rate = before[EVENT_RESULTS * e + EVENT_TRIGGER_RATE];
+        if (isnan(before[EVENT_RESULTS * e + EVENT_GUARD]))
+            return engine_fail(engine, FAULT_UNDEFINED_TRIGGER, e);
         if (before[EVENT_RESULTS * e + EVENT_GUARD] != 0) {
             PASS_ON(fire(engine, e));
             *last = e;
@@ -212,8 +214,10 @@ static Fault review_triggers(Engine *engine, bool *any_due)
     for (int i = system->switch_count; i < engine->watcher_count; i++) {
         Watcher *watcher = &engine->watchers[i];
         const SystemEvent *event = &system->events[i - system->switch_count];
-        if (event->reads_table && isnan(values[i]))
-            return engine_fail(engine, FAULT_BAD_EVENT, i - system->switch_count);
+
+        /* It may have no value for this instant alone, as unit(v) at rest. If that lasts, the next step fails. */
+        if (isnan(values[i]) && !event->reads_reaction)
+            continue;
         bool is_true = watcher_is_true(engine, i, values[i]);
 
         /* A force that was switched off is exactly zero, and no longer on the edge. */
@@ -226,6 +230,7 @@ static Fault review_triggers(Engine *engine, bool *any_due)
                                  .scale = watcher->scale,
                                  .last_time = watcher->last_time,
                                  .stutters = watcher->stutters};
+        watcher->is_void = isnan(values[i]);
         watcher->is_due = watcher->is_armed && is_true;
         *any_due |= watcher->is_due;
     }
@@ -244,7 +249,7 @@ static Fault arm_at_zero(Engine *engine, bool others_fired)
         int e = i - system->switch_count;
         if (e < 0) {
             watcher->is_armed = true;
-            watcher->band = larger_of(values[i], 0);
+            watcher->band = values[i] < INFINITY ? larger_of(values[i], 0) : 0;
         } else if (!watcher->is_armed && watcher->band > 0 && fabs(values[i]) <= watcher->band) {
             if (!has_rates)
                 PASS_ON(read_events(engine, engine->event_values));

@@ -152,14 +152,14 @@ static int update_modes(Engine *engine, bool with_solution)
     engine_run(engine, KERNEL_MODES, live);
     bool has_overshoot = false;
     for (int i = 0; i < system->switch_count; i++) {
-        if (!system->switches[i].is_watched || live[i] == engine->modes[i] || isnan(live[i]) ||
+        if (!system->switches[i].is_watched || same_value(live[i], engine->modes[i]) ||
             system->switches[i].reads_solution != with_solution)
             continue;
         if (engine->watchers[i].just_crossed) {
             if (!has_overshoot)
                 engine_run(engine, KERNEL_WATCH, overshoot);
             has_overshoot = true;
-            if (overshoot[i] <= engine_noise_band(engine, &engine->watchers[i]))
+            if (!(overshoot[i] > engine_noise_band(engine, &engine->watchers[i])) && !isnan(engine->modes[i]))
                 continue;
         }
         engine->modes[i] = live[i];

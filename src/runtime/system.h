@@ -63,7 +63,7 @@ typedef struct SystemAction {
 } SystemAction;
 
 typedef struct SystemEvent {
-    bool is_periodic, is_strict, reads_solution, reads_reaction, reads_table;
+    bool is_periodic, is_strict, reads_solution, reads_reaction;
     int first_action, action_count;
 } SystemEvent;
 
