@@ -27,17 +27,6 @@ NumberText number_rounded(double value, int digits)
     return number;
 }
 
-NumberText number_exact(double value)
-{
-    for (int digits = 15; digits < 17; digits++) {
-        NumberText number = number_rounded(value, digits);
-        double again = 0;
-        if (number_parse(number.text, strlen(number.text), &again) && again == value)
-            return number;
-    }
-    return number_rounded(value, 17);
-}
-
 /* No digit past these can change the nearest double, as long as one stands for them all. */
 enum { DECISIVE_DIGITS = 780, LARGEST_EXPONENT = 100000000 };
 

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/number.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,4 +67,9 @@ void text_free(Text *text)
 {
     free(text->bytes);
     *text = (Text){0};
+}
+
+void text_add_number(Text *text, double value)
+{
+    text_add(text, number_exact(value == 0 ? 0 : value).text);
 }

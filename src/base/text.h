@@ -26,4 +26,7 @@ static inline pf_status text_status(const Text *text, pf_error *error)
     return text->failed ? FAIL_NO_MEMORY(error) : PF_OK;
 }
 
+/* As number_exact, but -0 is written as 0. */
+void text_add_number(Text *text, double value);
+
 #endif

@@ -1,7 +1,5 @@
 #include "write/csv.h"
 
-#include "write/decimal.h"
-
 #include <string.h>
 
 static void begin_cell(CsvWriter *csv)
@@ -38,7 +36,7 @@ void csv_put_text(CsvWriter *csv, const char *text)
 void csv_put_number(CsvWriter *csv, double value)
 {
     begin_cell(csv);
-    decimal_add(&csv->row, value);
+    text_add_number(&csv->row, value);
 }
 
 pf_status csv_end_row(CsvWriter *csv, pf_error *error)

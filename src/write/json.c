@@ -1,7 +1,5 @@
 #include "write/json.h"
 
-#include "write/decimal.h"
-
 /* A list or record whose closing bracket is still to come. */
 typedef struct Open {
     json_t *json;
@@ -31,7 +29,7 @@ static void write_scalar(Text *text, const json_t *json)
     if (json_is_string(json))
         write_string(text, json_string_value(json));
     else if (json_is_real(json))
-        decimal_add(text, json_real_value(json));
+        text_add_number(text, json_real_value(json));
     else if (json_is_integer(json))
         text_printf(text, "%" JSON_INTEGER_FORMAT, json_integer_value(json));
     else if (json_is_boolean(json))

@@ -128,6 +128,79 @@ static void samples_reach_the_caller_beside_the_file(void **state)
     assert_int_equal(samples, 3);
 }
 
+static double position_after(pf_workspace *workspace, double time)
+{
+    pf_simulate_options options = pf_simulate_defaults();
+    options.to = time;
+    double x = NAN;
+    assert_int_equal(pf_simulate(workspace, &options, NULL, NULL), PF_OK);
+    assert_int_equal(pf_get(workspace, PF_COORDINATE, &x, NULL), PF_OK);
+    return x;
+}
+
+static void a_command_starts_a_workspace_that_has_no_state_for_its_settings(void **state)
+{
+    pf_workspace *workspace = NULL;
+    assert_int_equal(pf_workspace_new(((Opened *)*state)->model, PF_BACKEND_AUTO, &workspace, NULL), PF_OK);
+    assert_true(fabs(position_after(workspace, 1) - cos(1)) <= 1e-8);
+
+    assert_int_equal(pf_assign(workspace, "x=3", NULL), PF_OK);
+    assert_int_equal(pf_step(workspace, 0.1, NULL), PF_BAD_INPUT);
+    assert_true(fabs(position_after(workspace, 2) - 3 * cos(2)) <= 1e-8);
+
+    /* A quarter of the new period from the present state. */
+    assert_int_equal(pf_assign(workspace, "stiffness=4", NULL), PF_OK);
+    assert_int_equal(pf_prepare(workspace, NULL), PF_OK);
+    assert_true(fabs(position_after(workspace, 2 + M_PI / 4) + 1.5 * sin(2)) <= 1e-8);
+    pf_workspace_free(workspace);
+}
+
+static void a_state_that_was_given_is_never_replaced_by_the_initial_one(void **state)
+{
+    pf_workspace *workspace = NULL;
+    pf_answer *answer = NULL;
+    assert_int_equal(pf_workspace_new(((Opened *)*state)->model, PF_BACKEND_AUTO, &workspace, NULL), PF_OK);
+    assert_int_equal(pf_set_one(workspace, PF_COORDINATE, 0, 5, NULL), PF_OK);
+    assert_int_equal(pf_eval(workspace, NULL, &answer, NULL), PF_BAD_INPUT);
+    assert_int_equal(pf_linearize(workspace, NULL, &answer, NULL), PF_BAD_INPUT);
+    assert_int_equal(pf_prepare(workspace, NULL), PF_OK);
+    assert_true(fabs(position_after(workspace, 1) - 5 * cos(1)) <= 1e-8);
+    pf_workspace_free(workspace);
+}
+
+static int ask_to_stop(void *context, double fraction)
+{
+    (void)context;
+    return fraction >= 0;
+}
+
+static void holonomy_monitor_and_export_stop_when_asked(void **state)
+{
+    pf_workspace *workspace = ((Opened *)*state)->workspace;
+    pf_answer *answer = NULL;
+    pf_holonomy_options holonomy = pf_holonomy_defaults();
+    holonomy.progress = ask_to_stop;
+    assert_int_equal(pf_holonomy(workspace, &holonomy, &answer, NULL), PF_INTERRUPTED);
+
+    pf_export_options export = pf_export_defaults();
+    export.path = "/dev/null/never made";
+    export.pilot = 1e4;
+    export.progress = ask_to_stop;
+    assert_int_equal(pf_export(workspace, &export, &answer, NULL), PF_INTERRUPTED);
+
+    Opened watched = {0};
+    pf_monitor *monitor = NULL;
+    assert_int_equal(pf_model_open("tests/cases/space/watch.pf", NULL, &watched.model, NULL), PF_OK);
+    assert_int_equal(pf_workspace_new(watched.model, PF_BACKEND_AUTO, &watched.workspace, NULL), PF_OK);
+    assert_int_equal(pf_monitor_new(watched.workspace, NULL, 0, &monitor, NULL), PF_OK);
+    pf_monitor_read_options log = pf_monitor_read_defaults();
+    log.data_path = "tests/cases/space/watch.csv";
+    log.progress = ask_to_stop;
+    assert_int_equal(pf_monitor_read(monitor, &log, &answer, NULL), PF_INTERRUPTED);
+    pf_monitor_free(monitor);
+    close_oscillator((void *[]){&watched});
+}
+
 #define ON_OSCILLATOR(test) cmocka_unit_test_setup_teardown(test, open_oscillator, close_oscillator)
 
 int main(void)
@@ -138,6 +211,9 @@ int main(void)
         ON_OSCILLATOR(null_arguments_are_refused),
         ON_OSCILLATOR(options_are_read_only_as_far_as_their_size),
         ON_OSCILLATOR(samples_reach_the_caller_beside_the_file),
+        ON_OSCILLATOR(a_command_starts_a_workspace_that_has_no_state_for_its_settings),
+        ON_OSCILLATOR(a_state_that_was_given_is_never_replaced_by_the_initial_one),
+        ON_OSCILLATOR(holonomy_monitor_and_export_stop_when_asked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

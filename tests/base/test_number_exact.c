@@ -1,5 +1,5 @@
 /* Shortest decimals. The C library's strtod and printf, which are exact, are the independent route. */
-#include "write/decimal.h"
+#include "base/text.h"
 
 #include <cmocka.h>
 #include <math.h>
@@ -21,7 +21,7 @@ static int significant_digits(const char *numeral)
 static void assert_shortest(double value)
 {
     Text text = {0};
-    decimal_add(&text, value);
+    text_add_number(&text, value);
     if (strtod(text.bytes, NULL) != value)
         fail_msg("%a is written as %s", value, text.bytes);
     int digits = significant_digits(text.bytes);
@@ -69,7 +69,7 @@ static void numerals_are_laid_out_as_printf_does(void **state)
                               "1e-05", "1.25e-07", "1e-300", "1e+20", "9.81", "0.30000000000000004"};
     for (size_t i = 0; i < sizeof numerals / sizeof *numerals; i++) {
         Text text = {0};
-        decimal_add(&text, strtod(numerals[i], NULL));
+        text_add_number(&text, strtod(numerals[i], NULL));
         assert_string_equal(text.bytes, numerals[i]);
         text_free(&text);
     }

@@ -1,7 +1,7 @@
-/* A double is m 2^e, and every number strictly between (m - 1/2) 2^e and (m + 1/2) 2^e reads back to it. Scale both
+/* The shortest decimal that reads back to a double, quickly: a long run writes tens of millions.
+ *
+ * A double is m 2^e, and every number strictly between (m - 1/2) 2^e and (m + 1/2) 2^e reads back to it. Scale both
  * ends by 10^k, exactly, to integers of 18 or 19 digits; then drop digits while an integer remains between them. */
-#include "write/decimal.h"
-
 #include "base/number.h"
 
 #include <math.h>
@@ -53,8 +53,8 @@ static void scale(uint64_t x[3], int fives, int shift)
     }
 }
 
-/* False for what is rare and needs more care: subnormal numbers, and those from about 1e15 on, where an end of the
- * interval can itself be an integer. */
+/* False for what is rare and needs more care: subnormal numbers, those from about 1e15 on, where an end of the
+ * interval can itself be an integer, and those that are not finite. */
 static bool find_shortest(double size, Decimal *decimal)
 {
     uint64_t bits = 0;
@@ -116,14 +116,23 @@ static char *lay_out(char *at, Decimal decimal)
     return at;
 }
 
-void decimal_add(Text *text, double value)
+static NumberText shortest_by_trial(double value)
+{
+    for (int digits = 15; digits < 17; digits++) {
+        NumberText number = number_rounded(value, digits);
+        double again = 0;
+        if (number_parse(number.text, strlen(number.text), &again) && again == value)
+            return number;
+    }
+    return number_rounded(value, 17);
+}
+
+NumberText number_exact(double value)
 {
     Decimal decimal = {0, 0};
-    if (value != 0 && !find_shortest(fabs(value), &decimal)) {
-        text_add(text, number_exact(value).text);
-        return;
-    }
+    if (value != 0 && !find_shortest(fabs(value), &decimal))
+        return shortest_by_trial(value);
     NumberText number;
-    char *end = lay_out(put(number.text, "-", value < 0), decimal);
-    text_append(text, number.text, (size_t)(end - number.text));
+    *lay_out(put(number.text, "-", signbit(value) != 0), decimal) = '\0';
+    return number;
 }
