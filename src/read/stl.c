@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "read/source.h"
+#include "read/unicode.h"
 
 #include <errno.h>
 #include <math.h>
@@ -72,23 +73,36 @@ static pf_status parse_corner(const char *path, Words *words, float corner[3], p
     return PF_OK;
 }
 
+/* A name may hold any words. It ends with its line, or at "facet normal" in a file that has no line breaks. */
+static void skip_name(Words *words)
+{
+    for (Words ahead = *words; next_word(&ahead) > 0 && ahead.line == words->line; *words = ahead) {
+        Words after = ahead;
+        if (word_is(&ahead, "facet") && next_word(&after) > 0 && word_is(&after, "normal"))
+            return;
+    }
+}
+
+/* `words` is at the first "solid". */
 static pf_status parse_ascii(Arena *arena, const char *path, Words *words, Triangles *triangles, pf_error *error)
 {
     Triangle triangle = {0};
-    int corners = -1; /* outside a loop, where "vertex" may be the name of a solid */
-    while (next_word(words) > 0) {
-        if (word_is(words, "loop")) {
+    int corners = -1; /* outside a loop */
+    do {
+        if (word_is(words, "solid") || word_is(words, "endsolid")) {
+            skip_name(words);
+        } else if (word_is(words, "loop") && corners < 0) {
             corners = 0;
-        } else if (word_is(words, "vertex") && corners >= 0 && corners++ < 3) {
-            TRY(parse_corner(path, words, triangle.corners[corners - 1], error));
-        } else if (word_is(words, "endloop")) {
-            if (corners != 3)
-                return FAIL(error, PF_BAD_INPUT, "the facet at line %d of '%s' is no triangle", words->line, path);
+        } else if (word_is(words, "vertex") && corners >= 0 && corners < 3) {
+            TRY(parse_corner(path, words, triangle.corners[corners++], error));
+        } else if (word_is(words, "endloop") && corners == 3) {
             if (!PUSH(arena, *triangles, triangle))
                 return FAIL_NO_MEMORY(error);
             corners = -1;
+        } else if (word_is(words, "loop") || word_is(words, "vertex") || word_is(words, "endloop")) {
+            return FAIL(error, PF_BAD_INPUT, "the facet at line %d of '%s' is no triangle", words->line, path);
         }
-    }
+    } while (next_word(words) > 0);
     return corners < 0 ? PF_OK : FAIL(error, PF_BAD_INPUT, "'%s' ends inside a facet", path);
 }
 
@@ -98,7 +112,9 @@ pf_status stl_parse(Arena *arena, const char *path, const char *bytes, size_t le
                     pf_error *error)
 {
     *triangles = (Triangles){0};
-    Words words = {bytes, bytes, bytes + length, 1};
+    size_t mark = 0;
+    (void)encoding_detect(bytes, length, &mark);
+    Words words = {bytes, bytes + mark, bytes + length, 1};
     if (length >= HEADER_BYTES && little_endian(bytes + COUNT_AT) <= (length - HEADER_BYTES) / RECORD_BYTES)
         TRY(parse_binary(arena, path, bytes, triangles, error));
     else if (next_word(&words) > 0 && word_is(&words, "solid"))

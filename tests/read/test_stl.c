@@ -44,6 +44,18 @@ static void ascii_may_have_several_solids_in_any_case(void **state)
     assert_last_triangle(text, sizeof text - 1, 2);
 }
 
+static void a_solid_may_have_any_name(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {
+        "solid outer loop\n" FACET(CORNERS) "endsolid outer loop\n",
+        "solid endloop facet\n" FACET(CORNERS) "endsolid endloop facet\n",
+        "\xEF\xBB\xBFsolid marked\n" FACET(CORNERS) "endsolid\n",
+        "solid loop facet normal 0 0 1 outer loop vertex 0 0 0 vertex 1.5 0 0 vertex 0 -2 3 endloop endsolid loop"};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        assert_last_triangle(texts[i], strlen(texts[i]), 1);
+}
+
 static void binary_is_known_by_its_length_even_if_it_starts_with_solid(void **state)
 {
     (void)state;
@@ -72,13 +84,15 @@ static void faults_in_ascii_are_named_with_their_line(void **state)
     assert_text_refused("solid a\n" FACET("vertex 0 0 0\nvertex 1 one 0\n"), "line 5 of 'part.stl'");
     assert_text_refused("solid a\n" FACET("vertex 0 0 1e39\n"), "three finite numbers");
     assert_text_refused("solid a\n" FACET(CORNERS "vertex 1 1 1\n"), "no triangle");
-    assert_text_refused("solid a\nfacet outer loop vertex 0 0 0", "ends inside a facet");
+    assert_text_refused("solid a\nfacet\nouter loop\n" CORNERS FACET(CORNERS), "line 8 of 'part.stl' is no triangle");
+    assert_text_refused("solid a\nfacet\nouter loop vertex 0 0 0", "ends inside a facet");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ascii_may_have_several_solids_in_any_case),
+        cmocka_unit_test(a_solid_may_have_any_name),
         cmocka_unit_test(binary_is_known_by_its_length_even_if_it_starts_with_solid),
         cmocka_unit_test(faults_in_ascii_are_named_with_their_line),
     };
