@@ -41,8 +41,8 @@ function(pfaff_add_archive)
   get_target_property(always pfaff_dependencies INTERFACE_LINK_LIBRARIES)
   list(APPEND needs ${always})
   list(TRANSFORM needs REPLACE "^Threads::Threads$" pthread)
-  # The user's compiler may be of another release than ours, with its runtimes in another folder.
-  list(TRANSFORM needs REPLACE "^.*/lib(gfortran|gomp)\\.so$" "\\1")
+  # The user's compiler may be of another release than ours, with its runtime in another folder.
+  list(TRANSFORM needs REPLACE "^.*/lib(gfortran)\\.so$" "\\1")
   target_link_libraries(pfaff_archive INTERFACE ${needs})
   set(archive_needs ${needs} PARENT_SCOPE)
 endfunction()

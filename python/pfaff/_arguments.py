@@ -105,23 +105,7 @@ def judging(
     return positive(workspace, "period", period), first, second, pushes, thread_count(threads)
 
 
-class _Threads:
-    """OpenMP's threads do not survive a fork, and a child that waited for them would hang."""
-
-    def __init__(self) -> None:
-        self._may_exist = self._are_lost = False
-        os.register_at_fork(after_in_child=self._note_fork)
-
-    def _note_fork(self) -> None:
-        self._are_lost = self._may_exist
-
-    def __call__(self, wanted: int | None) -> int:
-        if wanted is not None and wanted < 1:
-            raise InputError(f"threads must be at least 1, or None for all, not {wanted}")
-        if self._are_lost or wanted == 1:
-            return 1
-        self._may_exist = True
-        return wanted or 0
-
-
-thread_count = _Threads()
+def thread_count(wanted: int | None) -> int:
+    if wanted is not None and wanted < 1:
+        raise InputError(f"threads must be at least 1, or None for all, not {wanted}")
+    return wanted or 0

@@ -29,7 +29,15 @@ struct pf_batch {
     pf_workspace *original; /* a copy of it, with at most one plan */
     int threads;
     Worker **workers;
+    ThreadPool pool;
 };
+
+/* One call's. */
+typedef struct Job {
+    Worker **workers;
+    const BatchTables *tables;
+    atomic_size_t next_row;
+} Job;
 
 pf_status batch_new(const pf_workspace *workspace, int threads, pf_batch **batch, pf_error *error)
 {
@@ -41,7 +49,7 @@ pf_status batch_new(const pf_workspace *workspace, int threads, pf_batch **batch
         free(workers);
         return FAIL_NO_MEMORY(error);
     }
-    *made = (pf_batch){workspace, NULL, threads, workers};
+    *made = (pf_batch){.source = workspace, .threads = threads, .workers = workers};
     *batch = made;
     return PF_OK;
 }
@@ -62,6 +70,7 @@ void batch_free(pf_batch *batch)
 {
     if (!batch)
         return;
+    thread_pool_free(&batch->pool);
     drop_workers(batch);
     workspace_free(batch->original);
     free(batch->workers);
@@ -191,8 +200,11 @@ static void get_rows(Worker *worker, const BatchTables *tables, size_t first, si
     }
 }
 
-static void work(Worker *worker, const BatchTables *tables, atomic_size_t *next)
+static void work(void *context, int thread)
 {
+    Job *job = context;
+    Worker *worker = job->workers[thread];
+    const BatchTables *tables = job->tables;
     if (batch_suits_lanes(worker->replica.original)) {
         pf_status status = batch_lanes_begin(&worker->lanes, tables, &worker->last_error);
         if (status != PF_OK) {
@@ -201,7 +213,7 @@ static void work(Worker *worker, const BatchTables *tables, atomic_size_t *next)
         }
     }
     for (size_t first = 0; worker->status != PF_NO_MEMORY;) {
-        first = atomic_fetch_add(next, ROWS_AT_ONCE);
+        first = atomic_fetch_add(&job->next_row, ROWS_AT_ONCE);
         if (first >= tables->count)
             return;
         get_rows(worker, tables, first, tables->count - first < ROWS_AT_ONCE ? tables->count : first + ROWS_AT_ONCE);
@@ -250,13 +262,8 @@ static pf_status share_out(pf_batch *batch, const BatchTables *tables, size_t *c
     if (tables->failed)
         memset(tables->failed, 0, tables->count);
 
-    atomic_size_t next = 0;
-    if (threads == 1) {
-        work(batch->workers[0], tables, &next);
-    } else {
-#pragma omp parallel num_threads(threads)
-        work(batch->workers[thread_number()], tables, &next);
-    }
+    Job job = {batch->workers, tables, 0};
+    thread_pool_run(&batch->pool, threads, work, &job);
     return worst_fault(batch, threads, culprit, error);
 }
 

@@ -29,20 +29,24 @@ typedef struct Worker {
     pf_error error;
 } Worker;
 
-typedef struct Charting {
-    const Survey *survey;
-    int columns, rows, threads;
-    Worker *workers;
-    unsigned char *verdicts, *sides; /* a node's side is its verdict, or that beside it if it was nudged */
-    CrossingList *crossings;         /* by row */
-    atomic_int next_row;
-    atomic_bool stops;
-} Charting;
+typedef struct Charting Charting;
 
 typedef struct Pass {
     pf_status (*do_row)(Charting *charting, Worker *worker, int row);
     double done_before, share; /* of the whole work, for the progress */
 } Pass;
+
+struct Charting {
+    const Survey *survey;
+    int columns, rows, threads;
+    Worker *workers;
+    unsigned char *verdicts, *sides; /* a node's side is its verdict, or that beside it if it was nudged */
+    CrossingList *crossings;         /* by row */
+    ThreadPool pool;
+    Pass pass;
+    atomic_int next_row;
+    atomic_bool stops;
+};
 
 static void node_values(const Charting *charting, int node, bool is_nudged, double at[2])
 {
@@ -129,8 +133,10 @@ static pf_status cross_row(Charting *charting, Worker *worker, int row)
 }
 
 /* Only the calling thread reports progress. */
-static void work(Charting *charting, const Pass *pass, int thread)
+static void work(void *context, int thread)
 {
+    Charting *charting = context;
+    const Pass *pass = &charting->pass;
     Worker *worker = &charting->workers[thread];
     for (int row; !charting->stops && (row = charting->next_row++) < charting->rows;) {
         worker->failed_row = row;
@@ -148,12 +154,8 @@ static void work(Charting *charting, const Pass *pass, int thread)
 static pf_status run_pass(Charting *charting, Pass pass, pf_error *error)
 {
     charting->next_row = 0;
-    if (charting->threads == 1) {
-        work(charting, &pass, 0);
-    } else {
-#pragma omp parallel num_threads(charting->threads)
-        work(charting, &pass, thread_number());
-    }
+    charting->pass = pass;
+    thread_pool_run(&charting->pool, charting->threads, work, charting);
     const Worker *first = NULL;
     for (const Worker *worker = charting->workers; worker < charting->workers + charting->threads; worker++)
         if (worker->status != PF_OK && (!first || worker->failed_row < first->failed_row))
@@ -302,6 +304,7 @@ pf_status chart_make(const Survey *survey, int threads, Arena *arena, Chart *cha
     for (int i = 0; i < threads; i++)
         charting.workers[i].surveyor.survey = survey;
     pf_status status = run_passes(&charting, arena, chart, error);
+    thread_pool_free(&charting.pool);
     for (int i = 0; i < threads; i++) {
         surveyor_free(&charting.workers[i].surveyor);
         arena_free(&charting.workers[i].arena);

@@ -50,25 +50,23 @@ static pf_status work(const Team *team, Crew *crew, bool tends, pf_error *error)
     return PF_OK;
 }
 
-static void run_thread(const Team *team, bool tends)
+static void run_thread(void *context, int thread)
 {
+    const Team *team = context;
     pf_error error;
     Crew *crew = NULL;
     pf_status status = crew_new(team->ensemble, team->depot, team->seats, &crew, &error);
     if (status == PF_OK)
-        status = work(team, crew, tends, &error);
+        status = work(team, crew, thread == 0, &error);
     depot_close(team->depot, status, &error);
     crew_free(crew);
 }
 
 pf_status team_work(const Team *team, pf_error *error)
 {
-    if (team->threads == 1) {
-        run_thread(team, true);
-    } else {
-#pragma omp parallel num_threads(team->threads)
-        run_thread(team, thread_number() == 0);
-    }
+    ThreadPool pool = {0};
+    thread_pool_run(&pool, team->threads, run_thread, (Team *)team);
+    thread_pool_free(&pool);
     if (team->depot->status != PF_OK && error)
         *error = team->depot->error;
     return team->depot->status;
