@@ -1,19 +1,19 @@
-"""Runs the worked cases in the folders beside this file, under each back end.
+"""Runs the worked cases in the folders beside this file and in ../compatibility, under each back end.
 
 A case is a JSON file. Its `source` says where the expected values come from, and each of its `checks` has:
-  run     the program's arguments, in the case's folder; --json is added
+  run     the program's arguments, in the case's folder; --json is added, and SCRATCH stands for an empty folder
   expect  a part of the answer. A number may be off by tol * max(1, |expected|), and {"below": x} or {"above": x}
           is a bound. Lists of roots match in any order
+  keys    keys that the answer must have, as outer/inner; of a list, one element must have it
   tol     1e-9 unless given
   exit    0 unless given
   says    words that standard error must hold
-
-Checks of a command that the program does not list are left out.
 """
 
 import json
 import math
 import os
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -21,8 +21,17 @@ import program
 
 ROOT_LISTS = {"eigenvalues", "floquet"}
 NEED_CVODE = {"stiff_damper"}
-COMMANDS = program.commands()
 BACKENDS = program.backends()
+
+
+def key_paths(item, above=""):
+    if isinstance(item, list):
+        for element in item:
+            yield from key_paths(element, above)
+    elif isinstance(item, dict):
+        for key, inner in item.items():
+            yield above + key
+            yield from key_paths(inner, f"{above}{key}/")
 
 
 class Case(unittest.TestCase):
@@ -61,14 +70,19 @@ class Case(unittest.TestCase):
             self.assertEqual(got, expected, where)
 
     def run_check(self, folder, check, words):
-        done = program.run(*words, "--json", cwd=folder)
+        with tempfile.TemporaryDirectory() as scratch:
+            done = program.run(*(word.replace("SCRATCH", scratch) for word in words), "--json", cwd=folder)
         self.assertEqual(done.returncode, check.get("exit", 0), done.stderr)
         for word in check.get("says", []):
             self.assertIn(word, done.stderr)
-        self.assert_matches(program.parse(done.stdout), check.get("expect", {}), check.get("tol", 1e-9), [])
+        answer = program.parse(done.stdout)
+        self.assert_matches(answer, check.get("expect", {}), check.get("tol", 1e-9), [])
+        self.assertEqual(set(check.get("keys", [])) - set(key_paths(answer)), set())
 
 
 def runs_of(words):
+    if words[0] == "examples":  # it has no model
+        return [words]
     if "--backend" not in words:
         return [[*words, "--backend", backend] for backend in BACKENDS]
     return [words] if words[words.index("--backend") + 1] in BACKENDS else []
@@ -86,7 +100,7 @@ def make_test(path, checks):
     return test
 
 
-for case in sorted(Path(__file__).parent.glob("*/*.json")):
-    known = [check for check in json.loads(case.read_text(encoding="utf-8"))["checks"] if check["run"][0] in COMMANDS]
-    if known:
-        setattr(Case, f"test_{case.parent.name}_{case.stem}", make_test(case, known))
+HERE = Path(__file__).parent
+for case in sorted([*HERE.glob("*/*.json"), *HERE.parent.glob("compatibility/*/*.json")]):
+    listed = json.loads(case.read_text(encoding="utf-8"))["checks"]
+    setattr(Case, f"test_{case.parent.name.replace('.', '_')}_{case.stem}", make_test(case, listed))
