@@ -40,7 +40,7 @@ pf_status option_integer(Session *session, const char *name, int least, int most
 /* A number that is part of the value of the option `name`, such as the A of --vary P=A:B. */
 pf_status option_calculate(Session *session, const char *name, const char *expression, double *value);
 
-/* The path of a file to write. Refuses the model's own, and standard output beside --json. */
+/* The path of a file to write. Refuses one that is read, and standard output beside --json. */
 pf_status option_output(Session *session, const char *name, const char **path);
 
 /* --to, --tol, --step and --method, for every command that runs a motion. */

@@ -1,5 +1,6 @@
 /* pfaff examples */
 #include "command.h"
+#include "signals.h"
 #include "spelling.h"
 
 #include <errno.h>
@@ -81,7 +82,7 @@ static pf_status copy(const char *folder, const char *const example[2], bool wri
         return USAGE_ERROR(error, "'%s' is there already, and differs; choose another folder with -o", path);
     if (!writes)
         return PF_OK;
-    snprintf(temporary, sizeof temporary, "%s.%ld.tmp", path, (long)getpid());
+    snprintf(temporary, sizeof temporary, "%s.%ld.partial", path, (long)getpid());
     FILE *file = fopen(temporary, "wbx");
     if (!file)
         return cannot_write(path, error);
@@ -125,6 +126,7 @@ static pf_status run(Session *session)
     memset(chosen, !name, sizeof chosen);
     if (name)
         TRY(choose(name, chosen, session->error));
+    signals_catch_stops();
     if (folder && mkdir(folder, 0777) != 0 && errno != EEXIST)
         return cannot_write(folder, session->error);
     folder = folder ? folder : ".";

@@ -1,5 +1,6 @@
 /* pfaff export */
 #include "command.h"
+#include "signals.h"
 
 static const Option export_options[] = {
     {"--as", "c|fmu|latex|text", "a folder of C99, an FMU for co-simulation, or the equations", 0},
@@ -15,6 +16,13 @@ static pf_status refuse_unless(const Session *session, bool applies, const char 
     if (applies || !argument(&session->arguments, name))
         return PF_OK;
     return USAGE_ERROR(session->error, "%s is for --as %s", name, kinds);
+}
+
+/* There is no bar, as nothing tells how far a compiler has come. */
+static int look_for_stop(void *context, double fraction)
+{
+    (void)context, (void)fraction;
+    return signals_ask_for_stop();
 }
 
 static pf_status run(Session *session)
@@ -42,6 +50,8 @@ static pf_status run(Session *session)
     TRY(option_output(session, "--output", &options.path));
     if (is_code && !options.path)
         return USAGE_ERROR(session->error, "name what to write, as in -o %s", is_fmu ? "model.fmu" : "FOLDER");
+    signals_catch_stops();
+    options.progress = look_for_stop;
     return pf_export(session->workspace, &options, &session->answer, session->error);
 }
 

@@ -2,11 +2,10 @@
 #include "help.h"
 #include "model_options.h"
 #include "plot.h"
-#include "progress.h"
+#include "signals.h"
 #include "spelling.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 
 enum { EXIT_DONE = 0, EXIT_NO_ANSWER = 1, EXIT_BAD_INPUT = 2 };
@@ -42,12 +41,21 @@ static pf_status find_command(const char *name, const Command **found, pf_error 
     return USAGE_ERROR(error, "unknown command '%s'; pfaff --help lists the commands", name);
 }
 
-static pf_status print_answer(pf_answer *answer, pf_format format, FILE *stream, pf_error *error)
+/* A picture that cannot be written does not cost the words too. In JSON the one object is then the error. */
+static pf_status deliver_answer(Session *session, const char *plot_path)
 {
-    const char *text = NULL;
-    TRY(pf_answer_format(answer, format, &text, error));
-    fputs(text, stream);
-    return PF_OK;
+    bool as_json = argument(&session->arguments, "--json") != NULL;
+    pf_status drawn = PF_OK;
+    if (plot_path) {
+        signals_catch_stops();
+        drawn = pf_answer_write(session->answer, PF_FORMAT_SVG, plot_path, session->error);
+    }
+    if (drawn != PF_OK && (as_json || session->stdout_taken))
+        return drawn;
+    pf_status printed =
+        pf_answer_write(session->answer, as_json ? PF_FORMAT_JSON : PF_FORMAT_TEXT,
+                        session->stdout_taken ? "/dev/stderr" : "-", drawn == PF_OK ? session->error : NULL);
+    return drawn == PF_OK ? printed : drawn;
 }
 
 static pf_status run_command(Session *session, const char *name, char *const *words, int word_count, bool wants_help)
@@ -75,12 +83,7 @@ static pf_status run_command(Session *session, const char *name, char *const *wo
     const char *plot_path = NULL;
     TRY(read_plot_path(session, &plot_path));
     TRY(command->run(session));
-    if (!session->answer)
-        return PF_OK;
-    if (plot_path)
-        TRY(pf_answer_write(session->answer, PF_FORMAT_SVG, plot_path, session->error));
-    return print_answer(session->answer, argument(&session->arguments, "--json") ? PF_FORMAT_JSON : PF_FORMAT_TEXT,
-                        session->stdout_taken ? stderr : stdout, session->error);
+    return session->answer ? deliver_answer(session, plot_path) : PF_OK;
 }
 
 static pf_status run(Session *session, char *const *words, int word_count)
@@ -105,9 +108,8 @@ static void report_failure(const pf_error *error, bool as_json)
     fprintf(stderr, "%s\n", error->message);
     pf_answer *answer = NULL;
     if (as_json && pf_answer_from_error(error, &answer) == PF_OK)
-        (void)print_answer(answer, PF_FORMAT_JSON, stdout, NULL);
+        (void)pf_answer_write(answer, PF_FORMAT_JSON, "-", NULL);
     pf_answer_free(answer);
-    fflush(stdout);
 }
 
 int main(int argc, char **argv)
@@ -116,11 +118,13 @@ int main(int argc, char **argv)
         help_program(stderr);
         return EXIT_BAD_INPUT;
     }
-    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is a failed write, like a full disk */
+    signals_begin();
 
     pf_error error = {0};
     Session session = {.error = &error};
     pf_status status = run(&session, argv + 1, argc - 1);
+    if (status == PF_CANNOT_WRITE)
+        signals_pass_closed_pipe_on();
     if (status != PF_OK)
         report_failure(&error, has_word(argv + 1, "--json"));
 
@@ -128,7 +132,7 @@ int main(int argc, char **argv)
     pf_workspace_free(session.workspace);
     pf_model_free(session.model);
     arguments_free(&session.arguments);
-    progress_pass_signal_on();
+    signals_pass_stop_on();
     if (status == PF_OK)
         return EXIT_DONE;
     return status == PF_NO_ANSWER ? EXIT_NO_ANSWER : EXIT_BAD_INPUT;

@@ -1,6 +1,7 @@
 #include "plot.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,26 @@ const Option plot_options[] = {{"--plot", "FILE.svg", "draw the answer; - is sta
 const Option show_options[] = {
     {"--show", "x,y|y:x", "a plot of x and y against time, or of y against x; may be repeated", 0}, {0}};
 
+/* The whole path of a file that need not exist yet; else the path as it is. */
+static void resolve(const char *path, char resolved[2 * PATH_MAX])
+{
+    char folder[PATH_MAX];
+    const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
+    snprintf(folder, sizeof folder, "%.*s.", (int)(file - path), path);
+    if (realpath(path, resolved))
+        return;
+    size_t length = realpath(folder, resolved) ? strlen(resolved) : 0;
+    snprintf(resolved + length, PATH_MAX, "/%s", length ? file : path);
+}
+
+static bool name_one_file(const char *first, const char *second)
+{
+    char one[2 * PATH_MAX], other[2 * PATH_MAX];
+    resolve(strcmp(first, "-") == 0 ? "/dev/stdout" : first, one);
+    resolve(strcmp(second, "-") == 0 ? "/dev/stdout" : second, other);
+    return strcmp(one, other) == 0 && strcmp(one, "/dev/null") != 0;
+}
+
 pf_status read_plot_path(Session *session, const char **path)
 {
     const char *given = argument(&session->arguments, "--plot"), *other = argument(&session->arguments, "--output");
@@ -19,7 +40,7 @@ pf_status read_plot_path(Session *session, const char **path)
     const char *slash = strrchr(given, '/'), *extension = strrchr(slash ? slash : given, '.');
     if (extension && strcasecmp(extension, ".svg") != 0)
         return USAGE_ERROR(session->error, "--plot writes SVG, so name a FILE.svg, not '%s'", given);
-    if (other && strcmp(other, given) == 0)
+    if (other && name_one_file(other, given))
         return USAGE_ERROR(session->error, "--plot and --output both name '%s'", given);
     char folder[4096];
     snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash - given) + 1 : 0, given);

@@ -1,7 +1,8 @@
 #include "progress.h"
 
+#include "signals.h"
+
 #include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -9,21 +10,6 @@
 
 static const double QUIET_SECONDS = 1, SECONDS_BETWEEN_DRAWINGS = 0.1;
 enum { WIDEST_BAR = 40, COLUMNS_BESIDE_BAR = 26, USUAL_COLUMNS = 80 };
-
-static volatile sig_atomic_t caught_signal;
-
-static void catch_signal(int number)
-{
-    caught_signal = number;
-}
-
-static void catch_once(int number)
-{
-    struct sigaction before;
-    struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESETHAND | SA_RESTART};
-    if (sigaction(number, NULL, &before) == 0 && before.sa_handler != SIG_IGN) /* as under nohup */
-        sigaction(number, &action, NULL);
-}
 
 static double now(void)
 {
@@ -34,9 +20,7 @@ static double now(void)
 
 Progress progress_begin(const Session *session)
 {
-    catch_once(SIGINT);
-    catch_once(SIGTERM);
-    catch_once(SIGHUP);
+    signals_catch_stops();
     bool rows_on_screen = session->stdout_taken && isatty(STDOUT_FILENO);
     double started = now();
     return (Progress){started, started + QUIET_SECONDS, isatty(STDERR_FILENO) && !rows_on_screen, false};
@@ -76,7 +60,7 @@ int progress_report(void *context, double fraction)
         progress->drawn = true;
         progress->next_drawing = time + SECONDS_BETWEEN_DRAWINGS;
     }
-    return caught_signal != 0;
+    return signals_ask_for_stop();
 }
 
 void progress_end(Progress *progress)
@@ -84,10 +68,4 @@ void progress_end(Progress *progress)
     if (progress->drawn)
         fputs("\r\033[K", stderr);
     progress->drawn = false;
-}
-
-void progress_pass_signal_on(void)
-{
-    if (caught_signal)
-        raise(caught_signal);
 }

@@ -9,7 +9,7 @@ typedef struct Progress {
     bool on_terminal, drawn;
 } Progress;
 
-/* From here on a first SIGINT, SIGTERM or SIGHUP only makes progress_report ask for a stop. A second one kills. */
+/* From here on SIGINT, SIGTERM and SIGHUP make progress_report ask for a stop. */
 Progress progress_begin(const Session *session);
 
 /* A pf_progress_callback, whose context is the Progress. */
@@ -17,8 +17,5 @@ int progress_report(void *context, double fraction);
 
 /* Rubs the bar out. */
 void progress_end(Progress *progress);
-
-/* Dies of the signal that stopped the work, if any, so that the shell stops a script too. */
-void progress_pass_signal_on(void);
 
 #endif

@@ -6,7 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const Option sweep_options[] = {
     {"--vary", "P=VALUES", "A:B:N, a list X,Y,..., uniform(A,B) or normal(MEAN,DEVIATION); may be repeated", 0},
@@ -76,11 +75,6 @@ static pf_status read_files(Session *session, pf_simulate_options *motion, pf_sw
 {
     const Arguments *arguments = &session->arguments;
     TRY(option_output(session, "--output", &options->csv_path));
-    struct stat table, output;
-    if (options->table_path && options->csv_path && stat(options->table_path, &table) == 0 &&
-        stat(options->csv_path, &output) == 0 && S_ISREG(table.st_mode) && table.st_dev == output.st_dev &&
-        table.st_ino == output.st_ino)
-        return USAGE_ERROR(session->error, "--output '%s' would overwrite the table", options->csv_path);
     if (argument_at(arguments, "--extra", 1) || argument_at(arguments, "--table", 1))
         return USAGE_ERROR(session->error, "give --table once, and --extra once, with commas between the names");
     motion->extra = argument(arguments, "--extra");

@@ -52,18 +52,34 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+static bool is_file_at(const struct stat *file, const char *path)
+{
+    struct stat other;
+    return path && stat(path, &other) == 0 && is_same_file(file, &other);
+}
+
+/* The library guards what its commands write, but a picture is written from the answer alone. */
+static pf_status protect_inputs(const Session *session, const char *name, const char *given, const struct stat *file)
+{
+    const Arguments *arguments = &session->arguments;
+    const char *victim = is_file_at(file, arguments->operand)               ? "model"
+                         : is_file_at(file, argument(arguments, "--table")) ? "table"
+                         : is_file_at(file, argument(arguments, "--data"))  ? "data"
+                                                                            : NULL;
+    return victim ? USAGE_ERROR(session->error, "%s '%s' would overwrite the %s", name, given, victim) : PF_OK;
+}
+
 pf_status option_output(Session *session, const char *name, const char **path)
 {
     const char *given = argument(&session->arguments, name);
     if (!given)
         return PF_OK;
-    struct stat file, model, out, null;
+    struct stat file, out;
     bool exists = stat(given, &file) == 0;
-    if (exists && session->model && S_ISREG(file.st_mode) && stat(session->arguments.operand, &model) == 0 &&
-        is_same_file(&file, &model))
-        return USAGE_ERROR(session->error, "%s '%s' would overwrite the model", name, given);
+    if (exists && S_ISREG(file.st_mode))
+        TRY(protect_inputs(session, name, given, &file));
 
-    bool discards = exists && stat("/dev/null", &null) == 0 && is_same_file(&file, &null);
+    bool discards = exists && is_file_at(&file, "/dev/null");
     if (strcmp(given, "-") == 0 ||
         (exists && !discards && fstat(STDOUT_FILENO, &out) == 0 && is_same_file(&file, &out))) {
         if (argument(&session->arguments, "--json"))

@@ -21,6 +21,7 @@ struct Link {
     Parcel *parcels;
     char *inbox;
     size_t inbox_size;
+    bool is_awaited; /* by other ranks */
     bool has_failed;
     char reason[MPI_MAX_ERROR_STRING];
 };
@@ -44,11 +45,22 @@ static bool succeeds(Link *link, int code)
     return code == MPI_SUCCESS;
 }
 
-static void finalize(void)
+static bool is_running(void)
 {
     int is_finalized = 0;
-    if (MPI_Finalized(&is_finalized) == MPI_SUCCESS && !is_finalized)
+    return MPI_Finalized(&is_finalized) == MPI_SUCCESS && !is_finalized;
+}
+
+static void finalize(void)
+{
+    if (is_running())
         MPI_Finalize();
+}
+
+static void abort_job(void)
+{
+    if (is_running())
+        MPI_Abort(MPI_COMM_WORLD, 2);
 }
 
 /* MPI can start only once in a process, so it is left running until the exit, for later sweeps. */
@@ -65,15 +77,37 @@ static bool start(Link *link)
            (atexit(finalize) == 0 || refuse(link, "out of memory"));
 }
 
-static bool open_link(Link **opened, int *rank, int *size)
+/* Both questions may be asked from any thread. */
+static bool check_threads(Link *link, bool *forbids_threads)
+{
+    int level = 0, is_main = 0;
+    if (!succeeds(link, MPI_Query_thread(&level)) || !succeeds(link, MPI_Is_thread_main(&is_main)))
+        return false;
+    *forbids_threads = level == MPI_THREAD_SINGLE;
+    return is_main || level >= MPI_THREAD_SERIALIZED ||
+           refuse(link, "only the thread that started MPI may sweep, unless it asked for MPI_THREAD_SERIALIZED");
+}
+
+/* A failure would otherwise go to the world's handler, which by default ends the job. The copy inherits ours. */
+static bool copy_world(Link *link)
+{
+    MPI_Errhandler callers = MPI_ERRHANDLER_NULL;
+    if (!succeeds(link, MPI_Comm_get_errhandler(MPI_COMM_WORLD, &callers)))
+        return false;
+    bool is_copied = succeeds(link, MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN)) &&
+                     succeeds(link, MPI_Comm_dup(MPI_COMM_WORLD, &link->communicator));
+    return succeeds(link, MPI_Comm_set_errhandler(MPI_COMM_WORLD, callers)) &&
+           succeeds(link, MPI_Errhandler_free(&callers)) && is_copied;
+}
+
+static bool open_link(Link **opened, int *rank, int *size, bool *forbids_threads)
 {
     Link *link = *opened = calloc(1, sizeof *link);
     if (!link)
         return false;
     link->communicator = MPI_COMM_NULL;
-    return start(link) && succeeds(link, MPI_Comm_dup(MPI_COMM_WORLD, &link->communicator)) &&
-           succeeds(link, MPI_Comm_set_errhandler(link->communicator, MPI_ERRORS_RETURN)) &&
-           succeeds(link, MPI_Comm_rank(link->communicator, rank)) &&
+    link->is_awaited = start(link) && check_threads(link, forbids_threads);
+    return link->is_awaited && copy_world(link) && succeeds(link, MPI_Comm_rank(link->communicator, rank)) &&
            succeeds(link, MPI_Comm_size(link->communicator, size));
 }
 
@@ -94,11 +128,6 @@ static bool free_delivered(Link *link)
     return true;
 }
 
-static void abort_job(void)
-{
-    MPI_Abort(MPI_COMM_WORLD, 2);
-}
-
 /* After a failure the other ranks would wait for ever, and MPI_Finalize with them. So this one's exit ends them. */
 static void close_link(Link *link)
 {
@@ -106,9 +135,9 @@ static void close_link(Link *link)
         return;
     while (link->parcels && !link->has_failed)
         free_delivered(link);
-    if (link->communicator != MPI_COMM_NULL && link->has_failed)
+    if (link->is_awaited && link->has_failed)
         (void)atexit(abort_job);
-    else if (link->communicator != MPI_COMM_NULL)
+    else if (link->is_awaited)
         MPI_Comm_free(&link->communicator);
     free(link->inbox);
     free(link);
@@ -116,7 +145,9 @@ static void close_link(Link *link)
 
 static bool send_bytes(Link *link, int rank, const void *bytes, size_t length)
 {
-    Parcel *parcel = length <= INT_MAX ? malloc(sizeof *parcel + length) : NULL;
+    if (length > INT_MAX)
+        return refuse(link, "the results of one round of runs are more than the 2 GiB that a message can hold");
+    Parcel *parcel = malloc(sizeof *parcel + length);
     if (!parcel)
         return refuse(link, "out of memory");
     memcpy(parcel->bytes, bytes, length);

@@ -169,10 +169,10 @@ static PyObject *sweep(PyObject *Py_UNUSED(module), PyObject *arguments)
     long long samples = 0;
     unsigned long long seed = 0;
     Sweep state = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O&O!O&LKiO&(YOOO)O", as_workspace, &workspace, as_motion, &motion,
+    if (!PyArg_ParseTuple(arguments, "O&O&O!O&LKiO&p(YOOO)O", as_workspace, &workspace, as_motion, &motion,
                           &PyTuple_Type, &varied, as_optional_bytes, &options.table_path, &samples, &seed,
-                          &options.threads, as_optional_bytes, &options.csv_path, &rows, &state.setting_names,
-                          &state.value_names, &state.errors, &progress))
+                          &options.threads, as_optional_bytes, &options.csv_path, &options.restart, &rows,
+                          &state.setting_names, &state.value_names, &state.errors, &progress))
         return NULL;
     options.variation_count = (int)PyTuple_Size(varied);
     pf_variation *variations = read_variations(varied, options.variation_count);
@@ -181,7 +181,6 @@ static PyObject *sweep(PyObject *Py_UNUSED(module), PyObject *arguments)
     options.samples = samples;
     options.seed = seed;
     options.brief = 1;
-    options.restart = 1; /* the arrays need every run */
     options.run = take_run;
     options.progress = work_progress;
     options.context = &state;

@@ -156,11 +156,13 @@ class Commands(abc.ABC):
         extra: str | Iterable[str] = (),
         threads: int | None = None,
         csv: Path | None = None,
+        restart: bool = False,
         progress: Progress = None,
     ) -> Sweep:
         """A run from t = 0 for each point of a grid.
 
         Its axes are the rows of the CSV `table`, then each list in `vary`, then `samples` if that is more than 1.
+        With `csv`, a sweep that was stopped goes on where it was, unless `restart` discards it.
         """
         handle = self._settings()
         variations = tuple(_variation(name, values) for name, values in (vary or {}).items())
@@ -177,6 +179,7 @@ class Commands(abc.ABC):
             seed,
             thread_count(threads),
             path_bytes(csv),
+            restart,
             (rows, set_names, value_names, reasons),
             progress,
         )

@@ -73,6 +73,7 @@ def sweep(
     seed: int,
     threads: int,
     csv: bytes | None,
+    restart: bool,
     rows_settings_values_errors: tuple[bytearray, list[str], list[str], list[str]],
     progress: Progress,
     /,

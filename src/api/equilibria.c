@@ -2,9 +2,10 @@
 #include "analysis/stability/branch.h"
 #include "api/equilibrium.h"
 #include "api/options.h"
+#include "api/own_files.h"
+#include "api/recording.h"
 #include "api/values.h"
 #include "motion/plans.h"
-#include "write/csv.h"
 #include "write/show_stability.h"
 
 enum { DEFAULT_BRANCH_POINTS = 101, MOST_BRANCH_POINTS = 100000 };
@@ -90,6 +91,7 @@ static pf_status write_branch(Branch root, BranchWriter *writer, const Survey *s
         [BRANCH_LOST] = "It cannot be followed further: it ends there, or has a corner.",
         [BRANCH_TOO_LONG] = "It was cut short at the limit on points: it may run off to infinity."};
     BranchEnd end = BRANCH_LOST;
+    TRY(own_files_protect(survey->original->model, csv_path, error));
     if (csv_path)
         TRY(file_create(csv_path, &writer->csv.file, error));
     TRY(write_header(root, writer, survey->original->model, survey->axes[0].name, error));
@@ -104,7 +106,7 @@ static pf_status write_branch(Branch root, BranchWriter *writer, const Survey *s
                     survey->axes[0].name);
     if (csv_path)
         put_string(root, "csv", csv_path);
-    return csv_path && answer_is_sound(root) ? file_commit(writer->csv.file, error) : PF_OK;
+    return PF_OK;
 }
 
 static void put_branch(Branch root, pf_workspace *workspace, const pf_equilibria_options *options, pf_error *error)
@@ -120,6 +122,7 @@ static void put_branch(Branch root, pf_workspace *workspace, const pf_equilibria
                                NEW(&arena, double, 1 + workspace->engine.state_size + workspace->system.output_count)};
     if (answer_require(root, arena_status(&arena, error)))
         answer_require(root, write_branch(root, &writer, &survey, options->csv_path, error));
+    answer_require(root, recording_end(&writer.csv, "the branch so far is", root.answer->status, error));
     csv_writer_free(&writer.csv);
     arena_free(&arena);
 }

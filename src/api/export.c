@@ -2,6 +2,7 @@
 #include "pfaff/export.h"
 
 #include "api/options.h"
+#include "api/own_files.h"
 #include "api/values.h"
 #include "base/file.h"
 #include "write/export/equation_sheet.h"
@@ -18,7 +19,10 @@ typedef struct Code {
 
 static pf_status write_fmu(Branch root, Code *code, const pf_export_options *options, pf_error *error)
 {
-    Fmu fmu = {.snapshot = &code->snapshot, .splicer = &code->splicer, .version = options->fmi_version};
+    Fmu fmu = {.snapshot = &code->snapshot,
+               .splicer = &code->splicer,
+               .version = options->fmi_version,
+               .progress = {options->progress, options->context}};
     put_integer(root, "fmi_version", options->fmi_version);
     put_boolean(root, "binary", !options->sources_only);
     TRY(fmu_write(&fmu, &code->source, !options->sources_only, options->path, error));
@@ -35,9 +39,10 @@ static pf_status write_code(Branch root, Code *code, const pf_workspace *workspa
 {
     TRY(splicer_init(&code->splicer, &code->snapshot.arena, options->name, workspace->model->mechanism.source->path,
                      error));
-    TRY(snapshot_take(&code->snapshot, workspace, options->pilot, (Progress){options->progress, options->context},
-                      error));
+    Progress progress = {options->progress, options->context};
+    TRY(snapshot_take(&code->snapshot, workspace, options->pilot, progress, error));
     TRY(c_source_write(&code->source, &code->snapshot, &code->splicer, error));
+    TRY(progress_tell(progress, PILOT_SHARE, error));
     put_string(root, "name", code->splicer.name);
     put_integer(root, "plans", code->snapshot.workspace->engine.plan_count);
     put_integer(root, "instance_bytes", (long)code->source.instance_bytes);
@@ -98,6 +103,7 @@ pf_status pf_export(const pf_workspace *workspace, const pf_export_options *opti
     pf_export_options taken = pf_export_defaults();
     TRY(options_take(&taken, options, "pf_export_defaults", error));
     TRY(check_options(&taken, error));
+    TRY(own_files_protect(workspace->model, taken.path, error));
 
     Branch root = answer_about(workspace, "export", show_export, error);
     put_string(root, "kind", kinds[taken.kind]);

@@ -1,7 +1,7 @@
 /* Opening a model, and the names in it. */
 #include "motion/model.h"
 #include "api/options.h"
-#include "read/source.h"
+#include "api/own_files.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -35,11 +35,14 @@ static pf_status build(pf_model *model, const char *text, const char *path, cons
                        pf_error *error)
 {
     const Source *source = NULL;
-    TRY(source_of_model(&model->arena, path, text, (Opener){options->open_file, options->context}, &source, error));
+    Opener opener;
+    TRY(own_files_watch(model, (Opener){options->open_file, options->context}, &opener, error));
+    TRY(source_of_model(&model->arena, path, text, opener, &source, error));
     TRY(graph_init(&model->graph, error));
     model->mechanism.arena = &model->arena;
     model->mechanism.graph = &model->graph;
     TRY(read_mechanism(model, source, options, error));
+    TRY(arena_status(&model->arena, error));
     return equations_derive(&model->mechanism, &model->equations, error);
 }
 

@@ -1,6 +1,7 @@
 #include "api/recording.h"
 
 #include "api/note.h"
+#include "api/own_files.h"
 #include "api/values.h"
 #include "base/name_list.h"
 
@@ -64,6 +65,7 @@ pf_status recording_begin(Recording *recording, const pf_model *model, const cha
                           pf_error *error)
 {
     TRY(recording_choose_columns(recording, model, with, error));
+    TRY(own_files_protect(model, path, error));
     TRY(file_create(path, &recording->csv.file, error));
     for (int i = 0; i < recording->columns.count; i++) {
         Column column = recording->columns.items[i];
@@ -84,14 +86,13 @@ pf_status recording_add(Recording *recording, pf_workspace *workspace, pf_error 
     return csv_end_row(&recording->csv, error);
 }
 
-pf_status recording_end(Recording *recording, pf_status status, pf_error *error)
+pf_status recording_end(CsvWriter *csv, const char *rows_are, pf_status status, pf_error *error)
 {
-    if (status == PF_OK)
-        status = file_commit(recording->csv.file, error);
-    bool has_motion = recording->csv.rows > 1;
-    const char *partial = status != PF_OK && has_motion ? file_keep_partial(recording->csv.file) : NULL;
+    if (status == PF_OK && csv->file)
+        status = file_commit(csv->file, error);
+    const char *partial = status != PF_OK && csv->rows > 1 ? file_keep_partial(csv->file) : NULL;
     if (partial)
-        error_add_note(error, "the motion so far is in '%s'", partial);
+        error_add_note(error, "%s in '%s'", rows_are, partial);
     return status;
 }
 

@@ -28,9 +28,9 @@ pf_status recording_begin(Recording *recording, const pf_model *model, const cha
                           pf_error *error);
 pf_status recording_add(Recording *recording, pf_workspace *workspace, pf_error *error);
 
-/* Gives the file its name if `status`, the run's, is PF_OK. Otherwise keeps the rows in PATH.partial, and adds that
- * to the message. */
-pf_status recording_end(Recording *recording, pf_status status, pf_error *error);
+/* Gives the file, if there is one, its name if `status`, the work's, is PF_OK. Otherwise keeps the rows in
+ * PATH.partial, and adds to the message where `rows_are`. */
+pf_status recording_end(CsvWriter *csv, const char *rows_are, pf_status status, pf_error *error);
 void recording_free(Recording *recording);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "api/note.h"
 #include "api/options.h"
+#include "api/own_files.h"
 #include "api/plotting.h"
 #include "api/scene.h"
 #include "api/values.h"
@@ -186,6 +187,7 @@ static pf_status make_report(Reporter *reporter, const pf_workspace *original, p
 {
     const char *show = reporter->motion_options.show;
     reporter->report.source = original->model->mechanism.source;
+    TRY(own_files_protect(original->model, reporter->path, error));
     if (reporter->path)
         TRY(file_create(reporter->path, &reporter->file, error));
     TRY(workspace_clone(original, &reporter->workspace, error));

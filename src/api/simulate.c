@@ -162,8 +162,7 @@ pf_status pf_simulate(pf_workspace *workspace, const pf_simulate_options *option
     if (status == PF_OK && answer)
         status = answer_run(workspace, &relay, &summary, answer, error);
     /* Last, so that no failure can follow the replacing of an existing file. */
-    if (relay.recording.csv.file)
-        status = recording_end(&relay.recording, status, error);
+    status = recording_end(&relay.recording.csv, "the motion so far is", status, error);
     if (status != PF_OK && answer) {
         pf_answer_free(*answer);
         *answer = NULL;

@@ -1,6 +1,7 @@
 /* The command sweep: it sets an ensemble up, leads or follows it, and sees to the files. */
 #include "api/note.h"
 #include "api/options.h"
+#include "api/own_files.h"
 #include "api/sweep_results.h"
 #include "base/threads.h"
 #include "motion/ensemble/follow.h"
@@ -35,6 +36,10 @@ static pf_status set_up(Sweep *sweep, const pf_workspace *workspace, pf_error *e
     sweep->tally.by_rank = NEW(&sweep->arena, int64_t, sweep->cluster.size);
     TRY(arena_status(&sweep->arena, error));
     TRY(threads_choose(sweep->options.threads, &sweep->threads, error));
+    if (sweep->cluster.forbids_threads && sweep->options.threads > 1)
+        return FAIL(error, PF_BAD_INPUT,
+                    "MPI was started for one thread; ask MPI_Init_thread for MPI_THREAD_FUNNELED, or sweep on one");
+    sweep->threads = sweep->cluster.forbids_threads ? 1 : sweep->threads;
     TRY(design_make(&sweep->ensemble.design, workspace->model, &sweep->options, &sweep->arena, error));
     TRY(results_choose(&sweep->results, &sweep->ensemble, workspace->model, motion.extra, error));
     return ensemble_prepare(&sweep->ensemble, workspace, error);
@@ -44,8 +49,12 @@ static pf_status set_up(Sweep *sweep, const pf_workspace *workspace, pf_error *e
 static pf_status open_files(Sweep *sweep, pf_error *error)
 {
     const pf_sweep_options *options = &sweep->options;
-    if (options->csv_path && options->csv_path[0] && !file_is_direct(options->csv_path)) {
-        const char *path = arena_printf(&sweep->arena, "%s" JOURNAL_SUFFIX, options->csv_path);
+    char target[PATH_MAX];
+    TRY(own_files_protect(sweep->ensemble.original->model, options->csv_path, error));
+    if (file_would_replace(options->csv_path, options->table_path))
+        return FAIL(error, PF_BAD_INPUT, "writing '%s' would overwrite the table", options->csv_path);
+    if (options->csv_path && file_find_target(options->csv_path, target)) {
+        const char *path = arena_printf(&sweep->arena, "%s" JOURNAL_SUFFIX, target);
         TRY(arena_status(&sweep->arena, error));
         TRY(journal_open(&sweep->journal, path, sweep->ensemble.fingerprint, options->restart != 0, error));
     }
@@ -55,11 +64,7 @@ static pf_status open_files(Sweep *sweep, pf_error *error)
 static pf_status close_files(Sweep *sweep, pf_status status, pf_error *error)
 {
     CsvWriter *csv = &sweep->results.recording.csv;
-    if (status == PF_OK && csv->file)
-        status = file_commit(csv->file, error);
-    const char *partial = status != PF_OK && csv->rows > 1 ? file_keep_partial(csv->file) : NULL;
-    if (partial)
-        error_add_note(error, "the rows so far are in '%s'", partial);
+    status = recording_end(csv, "the rows so far are", status, error);
     csv_writer_free(csv);
     if (journal_close(&sweep->journal, status != PF_OK))
         error_add_note(error, "finished runs are kept in '%s'; repeat the sweep to go on from there",

@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -21,6 +23,7 @@ struct OutputFile {
     int descriptor;
     int failure; /* the errno of the first write that failed */
     bool replaces;
+    bool has_partial_name; /* which others can foresee, and may take */
     off_t written;
     size_t buffered;
     char path[PATH_MAX];                    /* as given, for messages */
@@ -118,9 +121,13 @@ static int open_target(OutputFile *file)
         return errno;
     file->replaces = true;
     int failure = open_temporary(file, existing.st_mode & ACCESSPERMS);
-    if (!failure) /* undoes the umask; some file systems have no modes, which is no reason to fail */
-        (void)fchmod(file->descriptor, existing.st_mode & ACCESSPERMS);
-    return failure;
+    if (failure)
+        return failure;
+    /* Some file systems have no owners or modes, and only root may give a file away. Neither is a reason to fail. */
+    if (fchown(file->descriptor, existing.st_uid, existing.st_gid) != 0)
+        (void)!fchown(file->descriptor, (uid_t)-1, existing.st_gid);
+    (void)fchmod(file->descriptor, existing.st_mode & ACCESSPERMS);
+    return 0;
 }
 
 pf_status file_create(const char *path, OutputFile **file, pf_error *error)
@@ -148,13 +155,18 @@ pf_status file_create(const char *path, OutputFile **file, pf_error *error)
     return PF_OK;
 }
 
-bool file_is_direct(const char *path)
+bool file_find_target(const char *path, char target[PATH_MAX])
 {
-    char target[PATH_MAX];
     struct stat existing;
-    (void)snprintf(target, sizeof target, "%s", path);
-    return follow_links(target) == 0 &&
-           (descriptor_named(target) >= 0 || (stat(target, &existing) == 0 && !S_ISREG(existing.st_mode)));
+    return path[0] && snprintf(target, PATH_MAX, "%s", path) < PATH_MAX && follow_links(target) == 0 &&
+           descriptor_named(target) < 0 && (stat(target, &existing) != 0 || S_ISREG(existing.st_mode));
+}
+
+bool file_would_replace(const char *path, const char *other)
+{
+    struct stat written, kept;
+    return path && other && strcmp(path, "-") != 0 && stat(path, &written) == 0 && S_ISREG(written.st_mode) &&
+           stat(other, &kept) == 0 && is_same_file(&written, &kept);
 }
 
 pf_status file_take_partial_name(OutputFile *file, pf_error *error)
@@ -164,18 +176,14 @@ pf_status file_take_partial_name(OutputFile *file, pf_error *error)
     if (rename(file->temporary, file->partial) != 0)
         return cannot_write(file->partial, errno, error);
     memcpy(file->temporary, file->partial, sizeof file->temporary);
+    file->has_partial_name = true;
     return PF_OK;
 }
 
 static void write_through(OutputFile *file, const char *bytes, size_t length)
 {
-    for (size_t done = 0; done < length && !file->failure;) {
-        ssize_t count = write(file->descriptor, bytes + done, length - done);
-        if (count > 0)
-            done += (size_t)count;
-        else if (count == 0 || errno != EINTR)
-            file->failure = count == 0 ? EIO : errno;
-    }
+    if (!file->failure)
+        file->failure = descriptor_write(file->descriptor, bytes, length);
     if (!file->failure)
         file->written += (off_t)length;
 }
@@ -199,18 +207,37 @@ pf_status file_write(OutputFile *file, const void *bytes, size_t length, pf_erro
     return file->failure ? cannot_write(file->path, file->failure, error) : PF_OK;
 }
 
+/* A file that is there to be looked at may have been saved over by an editor, or by another run that failed. */
+static bool is_still_ours(const OutputFile *file)
+{
+    struct stat now;
+    return !file->has_partial_name || file->descriptor < 0 ||
+           (descriptor_is_at(file->descriptor, file->temporary) && fstat(file->descriptor, &now) == 0 &&
+            (file->failure || now.st_size == file->written));
+}
+
+pf_status file_seal(OutputFile *file, pf_error *error)
+{
+    if (file->descriptor >= 0) {
+        file_flush(file);
+        /* Waiting for the disk is slow, and needed only where a crash could cost the old file or a journal too. */
+        bool must_last = file->replaces || file->has_partial_name;
+        if (!file->failure && must_last && fsync(file->descriptor) != 0 && errno != EINVAL)
+            file->failure = errno;
+        if (!is_still_ours(file))
+            return FAIL(error, PF_CANNOT_WRITE, "'%s' was changed or removed while it was being written",
+                        file->partial);
+        if (close(file->descriptor) != 0 && !file->failure)
+            file->failure = errno;
+        file->descriptor = -1;
+    }
+    return file->failure ? cannot_write(file->path, file->failure, error) : PF_OK;
+}
+
 pf_status file_commit(OutputFile *file, pf_error *error)
 {
-    file_flush(file);
-    /* Waiting for the disk is slow, and needed only where a crash could cost the old file too. */
-    if (!file->failure && file->replaces && fsync(file->descriptor) != 0 && errno != EINVAL)
-        file->failure = errno;
-    if (file->failure)
-        return cannot_write(file->path, file->failure, error);
-
-    int closed = close(file->descriptor);
-    file->descriptor = -1;
-    if (closed != 0 || (file->temporary[0] && rename(file->temporary, file->target) != 0))
+    TRY(file_seal(file, error));
+    if (file->temporary[0] && rename(file->temporary, file->target) != 0)
         return cannot_write(file->path, errno, error);
     file->temporary[0] = '\0';
     return PF_OK;
@@ -219,7 +246,7 @@ pf_status file_commit(OutputFile *file, pf_error *error)
 const char *file_keep_partial(OutputFile *file)
 {
     file_flush(file);
-    if (!file->temporary[0] || file->written == 0)
+    if (!file->temporary[0] || file->written == 0 || !is_still_ours(file))
         return NULL;
     if (file->failure && truncate(file->temporary, file->written) != 0) /* drops half a record */
         return NULL;
@@ -233,10 +260,10 @@ void file_free(OutputFile *file)
 {
     if (!file)
         return;
+    if (file->temporary[0] && is_still_ours(file))
+        (void)unlink(file->temporary);
     if (file->descriptor >= 0)
         (void)close(file->descriptor);
-    if (file->temporary[0])
-        (void)unlink(file->temporary);
     free(file);
 }
 

@@ -11,6 +11,7 @@ struct pf_model {
     Mechanism mechanism;
     const Scope *scope;
     Equations equations;
+    LIST(const char *) files; /* that it was read from */
 };
 
 #endif

@@ -1,5 +1,7 @@
 #include "write/csv.h"
 
+#include "write/unicode.h"
+
 #include <string.h>
 
 static void begin_cell(CsvWriter *csv)
@@ -8,29 +10,46 @@ static void begin_cell(CsvWriter *csv)
         text_append(&csv->row, ",", 1);
 }
 
+/* Also the full-width signs, which spreadsheets in East Asia take for these. */
 static bool looks_like_formula(const char *text)
 {
-    char first = text[strspn(text, " ")];
-    return first != '\0' && strchr("=+-@\t\r\n", first);
+    static const char *const signs[] = {"=", "+", "-", "@", "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"};
+    text += strspn(text, " \"\t\r\n");
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (strncmp(text, signs[i], strlen(signs[i])) == 0)
+            return true;
+    return false;
+}
+
+/* A spreadsheet that expects semicolons or tabs takes our quotes for text, and starts a cell after each of these. */
+static const char OTHER_SEPARATORS[] = ";\t\r\n";
+
+static void add_guarded(Text *row, const char *text)
+{
+    for (const char *c = text; *c; c++) {
+        if ((c == text || strchr(OTHER_SEPARATORS, c[-1])) && looks_like_formula(c))
+            text_add(row, "'");
+        if (*c == '"')
+            text_add(row, "\"");
+        text_append(row, c, 1);
+    }
 }
 
 void csv_put_text(CsvWriter *csv, const char *text)
 {
     size_t length = strlen(text);
-    /* Some spreadsheets split at semicolons and tabs, and some readers trim spaces. */
-    bool quoted = strpbrk(text, ",\";\t\r\n") || (length > 0 && (text[0] == ' ' || text[length - 1] == ' '));
+    bool may_be_trimmed = length > 0 && (text[0] == ' ' || text[length - 1] == ' ');
+    const char *quote = strpbrk(text, ",\"") || strpbrk(text, OTHER_SEPARATORS) || may_be_trimmed ? "\"" : "";
     begin_cell(csv);
-    if (quoted)
-        text_add(&csv->row, "\"");
-    if (looks_like_formula(text))
-        text_add(&csv->row, "'");
-    for (const char *c = text; *c; c++) {
-        if (*c == '"')
-            text_add(&csv->row, "\"");
-        text_append(&csv->row, c, 1);
-    }
-    if (quoted)
-        text_add(&csv->row, "\"");
+    if (length == 0)
+        return;
+    Text valid = {0};
+    unicode_add_valid(&valid, text);
+    text_add(&csv->row, quote);
+    add_guarded(&csv->row, valid.failed ? "" : valid.bytes);
+    text_add(&csv->row, quote);
+    csv->row.failed |= valid.failed;
+    text_free(&valid);
 }
 
 void csv_put_number(CsvWriter *csv, double value)

@@ -180,7 +180,7 @@ static void a_full_disk_keeps_whole_records_and_the_old_file(void **state)
     put("a", "old");
     struct rlimit before;
     getrlimit(RLIMIT_FSIZE, &before);
-    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGXFSZ, SIG_DFL);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){LIMIT, before.rlim_max});
     OutputFile *file = NULL;
     pf_status status = file_create("a", &file, NULL);
@@ -198,6 +198,39 @@ static void a_full_disk_keeps_whole_records_and_the_old_file(void **state)
     assert_int_equal(remove_files(), 2);
 }
 
+static void a_closed_pipe_is_an_error_in_a_program_that_expects_no_signal(void **state)
+{
+    (void)state;
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    close(ends[0]);
+    signal(SIGPIPE, SIG_DFL);
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", ends[1]);
+    pf_error error;
+    assert_int_equal(file_write_whole(path, "lost", 4, &error), PF_CANNOT_WRITE);
+    close(ends[1]);
+    assert_non_null(strstr(error.message, "Broken pipe"));
+    sigset_t blocked;
+    assert_int_equal(sigprocmask(SIG_BLOCK, NULL, &blocked), 0);
+    assert_false(sigismember(&blocked, SIGPIPE));
+}
+
+static void a_partial_file_that_was_cut_short_is_not_committed(void **state)
+{
+    (void)state;
+    OutputFile *file = NULL;
+    assert_int_equal(file_create("a", &file, NULL), PF_OK);
+    assert_int_equal(file_take_partial_name(file, NULL), PF_OK);
+    assert_int_equal(file_write(file, "one two", 7, NULL), PF_OK);
+    file_flush(file);
+    assert_int_equal(truncate("a.partial", 3), 0);
+    assert_int_equal(file_commit(file, NULL), PF_CANNOT_WRITE);
+    file_free(file);
+    assert_holds("a.partial", "one");
+    assert_int_equal(remove_files(), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -209,6 +242,8 @@ int main(void)
         cmocka_unit_test(a_pipe_is_written_and_not_replaced),
         cmocka_unit_test(a_named_descriptor_keeps_its_position),
         cmocka_unit_test(paths_that_cannot_be_written_are_refused_at_once),
+        cmocka_unit_test(a_closed_pipe_is_an_error_in_a_program_that_expects_no_signal),
+        cmocka_unit_test(a_partial_file_that_was_cut_short_is_not_committed),
         cmocka_unit_test(a_full_disk_keeps_whole_records_and_the_old_file),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);

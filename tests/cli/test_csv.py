@@ -1,6 +1,7 @@
 """The CSV of simulate, and what becomes of it when a run fails. The motions are closed forms."""
 
 import csv
+import itertools
 import math
 import os
 import pty
@@ -9,6 +10,7 @@ import signal
 import subprocess
 import time
 
+from odd_names import odd_robot
 from program import PROGRAM, SECONDS, ProgramTest
 
 SPRING = """param k = 1
@@ -29,9 +31,9 @@ class Csv(ProgramTest):
         self.write("spring.pf", SPRING)
         self.write("out.csv", "precious")
 
-    def rows(self, name):
-        with (self.folder / name).open(newline="") as file:
-            return list(csv.reader(file))
+    def rows(self, name, **dialect):
+        with (self.folder / name).open(newline="", encoding="utf-8") as file:
+            return list(csv.reader(file, **dialect))
 
     def start(self, *words, **options):
         process = subprocess.Popen([PROGRAM, *words], cwd=self.folder, **options)
@@ -57,6 +59,22 @@ class Csv(ProgramTest):
         self.assertEqual([float(cell) for cell in rows[-1][:8]], [answer["values"][name] for name in header[:8]])
         self.assertEqual(answer["csv_rows"], 9)
         self.assertEqual(self.files(), ["out.csv", "spring.pf"])
+
+    def test_no_cell_is_a_formula_whatever_a_spreadsheet_takes_for_the_separator(self):
+        names = ["=a", " +b", "-c", "@d", "\uff1de", "f;=g", 'h;"=i', "j\t+k", "l\n=m", "n\r-o", "p,=q", '"=r']
+        robot = self.write("odd.urdf", odd_robot(names))
+        self.write("failing.pf", "coord `;=s`\nparam `@m` = 1\nkinetic `@m`*`;=s`'^2\n")
+        for words in (
+            ["simulate", robot, "--to", 0, "--extra", "reactions"],
+            ["sweep", robot, "--to", 0, "--vary", "-c=0,1"],
+            ["sweep", "failing.pf", "--to", 1, "--vary", "@m=0,1"],
+            ["equilibria", "failing.pf", "--trace", "@m=1:2:3"],
+        ):
+            self.succeed(*words, "-o", "out.csv")
+            self.assertEqual(len({len(row) for row in self.rows("out.csv")}), 1)
+            for separator in ",;\t":
+                for cell in itertools.chain(*self.rows("out.csv", delimiter=separator)):
+                    self.assertNotRegex(cell, r"\A\s*([=+@\uff1d]|-\D)")
 
     def test_further_columns_come_once_each(self):
         self.succeed("simulate", "spring.pf", "--to", 1, "-oout.csv", "--extra", "accelerations, m[1,2],k ,x''")

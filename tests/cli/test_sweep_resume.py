@@ -125,12 +125,60 @@ class ResumeTest(LongSweep):
         self.refuse(2, "not a sweep's journal", *SWEEP, "--restart")
         self.assertEqual(self.journal.read_text(), "my notes")
 
-    def test_two_sweeps_cannot_share_a_file(self):
+    def test_a_fifo_is_no_journal(self):
+        os.mkfifo(self.journal)
+        self.refuse(2, "not a sweep's journal", *SWEEP)
+
+    def test_another_releases_journal_is_refused_until_it_restarts(self):
+        self.stop(signal.SIGKILL)
+        kept, release = self.journal.read_bytes(), run("--version").stdout.split()[1].encode()
+        self.assertEqual(kept[:48], b"pfaff sweep journal 2\n".ljust(24, b"\0") + release.ljust(24, b"\0"))
+        for other, says in (
+            (kept[:24] + b"7.10.3".ljust(24, b"\0") + kept[48:], "another release of pfaff, 7.10.3;"),
+            (b"pfaff sweep journal 3\n" + kept[22:], "another release of pfaff;"),
+            (b"pfaff sweep journal 10\n", "another release of pfaff;"),
+        ):
+            self.journal.write_bytes(other)
+            self.refuse(2, says, *SWEEP)
+            self.assertEqual(self.journal.read_bytes(), other)
+        self.assertEqual(self.answer(*SWEEP, "--restart", "--samples", 2)["resumed"], 0)
+
+    def test_a_journal_without_a_run_is_in_nobodys_way(self):
+        self.stop(signal.SIGKILL)
+        kept = self.journal.read_bytes()
+        for length in (0, 10, 50, 64):
+            self.journal.write_bytes(kept[:length])
+            self.assertEqual(self.answer(*SWEEP, "--samples", 2)["resumed"], 0)
+
+    def test_a_change_in_an_import_is_seen_though_no_run_begins_with_it(self):
+        """The gear is engaged long after the steps that a sweep tries beforehand."""
+        gears = (ROOT / "tests" / "cases" / "urdf" / "gears.urdf").read_text()
+        self.write("gears.urdf", gears)
+        (name,) = (each["name"] for each in self.answer("check", "gears.urdf")["constraints"][:1])
+        late = f"disable `{name}`\nwhen t > 19: enable `{name}`\n"
+        self.write("disc.pf", f'import "gears.urdf"\nparam m = 1, lean = 0\nstate z\nrate z = sin(40*t)\n{late}')
+        self.stop(signal.SIGTERM)
+        self.write("gears.urdf", gears.replace('multiplier="-2"', 'multiplier="-3"'))
+        self.refuse(2, "imported files", *SWEEP)
+
+    def test_two_sweeps_cannot_share_a_file_by_any_name(self):
         process = self.under_way([PROGRAM, *SWEEP])
         process.send_signal(signal.SIGSTOP)
-        self.refuse(2, "another sweep is running", *SWEEP)
+        (self.folder / "link.csv").symlink_to("runs.csv")
+        for name in ("runs.csv", "link.csv"):
+            self.refuse(2, "another sweep is running", *SWEEP[:-1], name)
         process.kill()
         process.communicate()
+
+    def test_rows_that_an_editor_saved_over_do_not_pass_for_the_result(self):
+        process = self.under_way([PROGRAM, *SWEEP])
+        process.send_signal(signal.SIGSTOP)
+        (self.folder / self.write("saved", "run.number\n0\n")).replace(self.partial)
+        process.send_signal(signal.SIGCONT)
+        self.assertIn("'runs.csv.partial' was changed", process.communicate(timeout=SECONDS)[1])
+        self.assertEqual((process.returncode, self.rows.exists()), (2, False))
+        self.assertEqual(self.answer(*SWEEP)["resumed"], RUNS)
+        self.assert_whole()
 
     def test_a_full_disk_loses_nothing_that_was_written(self):
         def limit():
@@ -176,14 +224,36 @@ class RanksTest(LongSweep):
             done = self.mpirun("-n", 1, PROGRAM, *table, first, ":", "-n", 1, PROGRAM, *table, second)
             self.assertEqual((done.returncode, done.stderr.count("absent.csv")), (2, 1), done.stderr)
 
-    def test_after_a_rank_is_killed_one_process_goes_on(self):
+    def signal_rank(self, rank, number):
         process = self.under_way([*MPIRUN, "-n", "2", PROGRAM, *SWEEP], env=MPI_ENVIRONMENT)
-        ranks = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-        os.kill(int(ranks[-1]), signal.SIGKILL)
-        process.communicate(timeout=SECONDS)
+        for child in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split():
+            if f"OMPI_COMM_WORLD_RANK={rank}".encode() in Path(f"/proc/{child}/environ").read_bytes().split(b"\0"):
+                os.kill(int(child), number)
+        errors = process.communicate(timeout=SECONDS)[1]
         self.assertNotEqual(process.returncode, 0)
         self.assertFalse(self.rows.exists())
-        self.assert_resumes()
+        written = self.partial.read_text().count("\n") - 1
+        self.assertGreaterEqual(self.assert_resumes()["resumed"], written)
+        return errors
+
+    def test_after_a_following_rank_is_killed_one_process_goes_on(self):
+        self.signal_rank(1, signal.SIGKILL)
+
+    def test_after_the_leading_rank_is_killed_one_process_goes_on(self):
+        self.signal_rank(0, signal.SIGKILL)
+
+    def test_a_rank_that_is_asked_to_stop_stops_the_sweep(self):
+        self.signal_rank(1, signal.SIGTERM)
+
+    def test_a_rank_that_fails_before_it_starts_mpi_ends_the_job(self):
+        done = self.mpirun("-n", 1, PROGRAM, *SWEEP, ":", "-n", 1, PROGRAM, "sweep", "absent.pf", *SWEEP[2:])
+        self.assertEqual((done.returncode, self.files()), (2, ["disc.pf"]))
+
+    def test_a_program_that_has_its_own_use_for_mpi(self):
+        host = Path(PROGRAM).parent / "mpi_host"
+        for case in ("funneled", "single"):
+            done = self.mpirun("-n", 2, host, case)
+            self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_a_plain_sweep_does_not_load_mpi(self):
         done = run(*SWEEP[:4], "--vary", "m=1", cwd=self.folder, env={**os.environ, "LD_DEBUG": "files"})

@@ -20,9 +20,6 @@ QUICK_FMU = {**os.environ, "CFLAGS": " ".join([*STRICT, "-O0"])}
 TOLERANCE = 1e-11
 AGREEMENT = 1e-6
 
-# Every character that means something to C, XML, TeX or a shell.
-ODD_NAMES = ['a"b\\', "*/ x /*", "??/", "<i>&amp;", "$x; touch no", "%s%n", "two\nlines", "θ#{~^_", "a/b", "a-b", "節"]
-
 EVERY_FUNCTION = """
 param k = 1.7, s1 = 0.3, tiny = 1.5e-9
 input u = sin(2*t + 1)
@@ -56,22 +53,6 @@ output miss = ref.x(t) - x
 def write_sampled(test):
     test.write("ref.csv", "t,x\n" + "".join(f"{k / 4},{math.sin(k / 3)}\n" for k in range(17)))
     return test.write("sampled.pf", SAMPLED)
-
-
-def odd_robot():
-    """A chain of pendulums whose joints have ODD_NAMES."""
-    robot = ET.Element("robot", name="odd")
-    ET.SubElement(robot, "link", name="link0")
-    for i, name in enumerate(ODD_NAMES, 1):
-        inertial = ET.SubElement(ET.SubElement(robot, "link", name=f"link{i}"), "inertial")
-        ET.SubElement(inertial, "origin", xyz="0.5 0 0")
-        ET.SubElement(inertial, "mass", value=str(i))
-        ET.SubElement(inertial, "inertia", ixx="1", iyy="1", izz="1", ixy="0", ixz="0", iyz="0")
-        joint = ET.SubElement(robot, "joint", name=name, type="continuous")
-        ET.SubElement(joint, "parent", link="link0")
-        ET.SubElement(joint, "child", link=f"link{i}")
-        ET.SubElement(joint, "axis", xyz="0 1 0")
-    return ET.tostring(robot, encoding="unicode")
 
 
 def horizon(example):

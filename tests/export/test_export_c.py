@@ -7,20 +7,10 @@ import re
 import resource
 import unittest
 
-from exported import (
-    EXAMPLE,
-    EXAMPLES,
-    ODD_NAMES,
-    STRICT,
-    Compiled,
-    ExportTest,
-    Failure,
-    horizon,
-    odd_robot,
-    write_sampled,
-)
+from exported import EXAMPLE, EXAMPLES, STRICT, Compiled, ExportTest, Failure, horizon, write_sampled
 
 import program
+from odd_names import ODD_NAMES, odd_robot
 
 FOUR_BAR = """
 param crank = 1, rod = 3, rocker = 2, spin = 1

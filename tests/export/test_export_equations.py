@@ -3,7 +3,9 @@
 import re
 import unittest
 
-from exported import EVERY_FUNCTION, EXAMPLE, ExportTest, odd_robot
+from exported import EVERY_FUNCTION, EXAMPLE, ExportTest
+
+from odd_names import odd_robot
 
 DOUBLE_PENDULUM = """
 param m1 = 1, m2 = 2, l1 = 3, l2 = 4, g = 9.81

@@ -7,18 +7,9 @@ import unittest
 import zipfile
 from ctypes import byref, c_bool, c_double, c_size_t, c_void_p
 
-from exported import (
-    EXAMPLE,
-    EXAMPLES,
-    ODD_NAMES,
-    QUICK_FMU,
-    ExportTest,
-    Failure,
-    Fmu,
-    horizon,
-    odd_robot,
-    write_sampled,
-)
+from exported import EXAMPLE, EXAMPLES, QUICK_FMU, ExportTest, Failure, Fmu, horizon, write_sampled
+
+from odd_names import ODD_NAMES, odd_robot
 
 VERSIONS = (3, 2)
 CART = """

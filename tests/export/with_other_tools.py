@@ -4,20 +4,11 @@ import unittest
 from pathlib import Path
 
 import fmpy
-from exported import (
-    EVERY_FUNCTION,
-    EXAMPLE,
-    EXAMPLES,
-    QUICK_FMU,
-    STRICT,
-    TOLERANCE,
-    ExportTest,
-    horizon,
-    odd_robot,
-    write_sampled,
-)
+from exported import EVERY_FUNCTION, EXAMPLE, EXAMPLES, QUICK_FMU, STRICT, TOLERANCE, ExportTest, horizon, write_sampled
 from fmpy.validation import validate_fmu
 from lxml import etree
+
+from odd_names import odd_robot
 
 FMPY = Path(fmpy.__file__).parent
 

@@ -3,13 +3,16 @@
 import multiprocessing
 import os
 import pickle
+import resource
 import shutil
 import signal
 import tempfile
 import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
@@ -33,6 +36,7 @@ class Pickles(unittest.TestCase):
             text = 'import "arm.urdf"\ntable push = "push.csv" linear\nparam at = 0\noutput f = push.f(at)'
             (folder / "model.pf").write_text(text, encoding="utf-16")
             model = pfaff.load(folder / "model.pf").replace(at=0.25)
+            self.assertRaisesRegex(pfaff.InputError, "would overwrite", model.simulate, 1, csv=folder / "push.csv")
         copy = pickle.loads(pickle.dumps(model))
         self.assertEqual((copy.eval()["f"], copy.text), (2.5, text))
         self.assertEqual(copy.names.coordinates, pfaff.load("examples/arm.urdf").names.coordinates)
@@ -91,6 +95,31 @@ class Interrupts(unittest.TestCase):
 
     def test_ctrl_c_stops_a_sweep(self):
         self.interrupt(lambda: pfaff.loads(SPRING).sweep(FOREVER, {"k": range(1, 20)}))
+
+    def test_ctrl_c_stops_a_compiler(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (folder / "cc").write_text("sleep 1000")
+        with mock.patch.dict(os.environ, CC=f"sh {folder}/cc", TMPDIR=str(folder)):
+            self.interrupt(lambda: pfaff.loads(SPRING).export("fmu", folder / "m.fmu"))
+        self.assertEqual(os.listdir(folder), ["cc"])
+
+    def test_a_sweep_to_a_file_goes_on_where_it_was_stopped(self):
+        """A limit on file size stops it, and must not end the interpreter even if that has not ignored the signal."""
+        path = Path(self.enterContext(tempfile.TemporaryDirectory())) / "runs.csv"
+        w = np.linspace(1, 2, 500)
+        sweep = partial(pfaff.loads(SPRING).sweep, vary={"k": w * w}, csv=path)
+        self.addCleanup(signal.signal, signal.SIGXFSZ, signal.signal(signal.SIGXFSZ, signal.SIG_DFL))
+        before = resource.getrlimit(resource.RLIMIT_FSIZE)
+        for restart in (False, True):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, before[1]))
+            try:
+                self.assertRaisesRegex(pfaff.WriteError, "finished runs are kept", sweep, 1)
+            finally:
+                resource.setrlimit(resource.RLIMIT_FSIZE, before)
+            self.assertRaisesRegex(pfaff.InputError, "unfinished sweep", sweep, 2)
+            done = sweep(1, restart=restart)
+            self.assertEqual(done.resumed == 0, restart)
+            assert_allclose(done["x"], np.cos(w), atol=1e-8)
 
     def test_progress_is_told_and_may_stop_a_run(self):
         def stop(fraction):

@@ -52,7 +52,8 @@ pf_status cluster_open(Cluster *cluster, pf_error *error)
     if (strcmp(calls->version, PFAFF_VERSION) != 0)
         return FAIL(error, PF_BAD_INPUT, "'%s' belongs to pfaff %s, not " PFAFF_VERSION, path, calls->version);
     cluster->calls = calls;
-    return calls->open(&cluster->link, &cluster->rank, &cluster->size) ? PF_OK : link_failure(cluster, error);
+    bool is_open = calls->open(&cluster->link, &cluster->rank, &cluster->size, &cluster->forbids_threads);
+    return is_open ? PF_OK : link_failure(cluster, error);
 }
 
 void cluster_close(Cluster *cluster)

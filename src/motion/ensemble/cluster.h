@@ -9,6 +9,7 @@
 /* A process on its own is {.size = 1}. */
 typedef struct Cluster {
     int rank, size;
+    bool forbids_threads;
     const LinkCalls *calls;
     Link *link;
     Text outbox;

@@ -83,10 +83,10 @@ static uint64_t digest_exprs(uint64_t digest, const uint64_t *nodes, const Expr 
     return digest;
 }
 
-/* The kernels hold all that was imported. */
+/* The model's own nodes hold all that was imported, also what no pilot met; the kernels tell where it is used. */
 static uint64_t digest_equations(const pf_workspace *original, const uint64_t *nodes)
 {
-    uint64_t digest = 0;
+    uint64_t digest = digest_bytes(0, nodes, (size_t)original->model->graph.count * sizeof *nodes);
     for (int role = 0; role < KERNEL_ROLES; role++)
         digest =
             digest_exprs(digest, nodes, original->kernels[role].results.items, original->kernels[role].results.count);

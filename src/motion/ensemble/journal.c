@@ -1,18 +1,23 @@
 #include "motion/ensemble/journal.h"
 
+#include "base/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
+
+/* Every release begins its journals with STEM, so that each can tell another's from a file of the user's. The number
+ * changes with the layout of the heading or of a record. */
+#define STEM "pfaff sweep journal "
+#define TITLE STEM "2\n"
 
 typedef struct Heading {
     char title[24];
+    char release[24];
     Fingerprint fingerprint;
 } Heading;
-
-#define TITLE "pfaff sweep journal 1\n"
 
 static pf_status cannot(const Journal *journal, const char *verb, pf_error *error)
 {
@@ -23,48 +28,62 @@ static pf_status cannot(const Journal *journal, const char *verb, pf_error *erro
 
 static pf_status write_all(Journal *journal, const char *bytes, size_t length, pf_error *error)
 {
-    for (size_t done = 0; done < length;) {
-        ssize_t count = write(fileno(journal->stream), bytes + done, length - done);
-        if (count <= 0 && errno != EINTR)
-            return cannot(journal, "write", error);
-        done += count > 0 ? (size_t)count : 0;
-    }
-    return PF_OK;
+    errno = descriptor_write(fileno(journal->stream), bytes, length);
+    journal->is_torn = errno != 0;
+    return journal->is_torn ? cannot(journal, "write", error) : PF_OK;
 }
 
 static pf_status check_heading(const Journal *journal, const Heading *found, const Heading *wanted, pf_error *error)
 {
-    if (memcmp(found->title, wanted->title, sizeof found->title) != 0)
-        return FAIL(error, PF_BAD_INPUT, "'%s' is in the way, and is not a sweep's journal; move it", journal->path);
-    const char *difference = found->fingerprint.text != wanted->fingerprint.text
-                                 ? "another text of the model, or another release of pfaff"
-                                 : "other settings, options or imported files";
-    if (memcmp(&found->fingerprint, &wanted->fingerprint, sizeof found->fingerprint) != 0)
+    if (memcmp(found, wanted, sizeof *found) == 0)
+        return PF_OK;
+    bool is_ours = memcmp(found->title, wanted->title, sizeof found->title) == 0;
+    char release[sizeof found->release + 1] = "";
+    memcpy(release, found->release, is_ours ? sizeof found->release : 0);
+    release[strspn(release, "0123456789.")] = '\0';
+    if (!is_ours || memcmp(found->release, wanted->release, sizeof found->release) != 0)
         return FAIL(error, PF_BAD_INPUT,
-                    "'%s' holds an unfinished sweep with %s; repeat that sweep to finish it, or discard it with "
-                    "--restart",
-                    journal->path, difference);
-    return PF_OK;
+                    "'%s' holds an unfinished sweep of another release of pfaff%s%s; finish it with that release, or "
+                    "discard it with --restart",
+                    journal->path, release[0] ? ", " : "", release);
+    return FAIL(error, PF_BAD_INPUT,
+                "'%s' holds an unfinished sweep with %s; repeat that sweep to finish it, or discard it with --restart",
+                journal->path,
+                found->fingerprint.text != wanted->fingerprint.text ? "another text of the model"
+                                                                    : "other settings, options or imported files");
+}
+
+static pf_status refuse_stranger(const Journal *journal, pf_error *error)
+{
+    return FAIL(error, PF_BAD_INPUT, "'%s' is in the way, and is not a sweep's journal; move it", journal->path);
 }
 
 static pf_status take_over(Journal *journal, Fingerprint fingerprint, bool restart, pf_error *error)
 {
-    /* Some cluster file systems have no locks, which is no reason to fail. */
-    if (flock(fileno(journal->stream), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    int descriptor = fileno(journal->stream);
+    struct stat file;
+    /* Some cluster file systems have no locks, which is no reason to fail. A sweep that ends removes its journal. */
+    if ((flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+        !descriptor_is_at(descriptor, journal->path))
         return FAIL(error, PF_CANNOT_WRITE, "another sweep is running with '%s'", journal->path);
-    Heading wanted = {TITLE, fingerprint}, found = wanted;
-    bool is_whole = fread(&found, 1, sizeof found, journal->stream) == sizeof found;
+    if (fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode))
+        return refuse_stranger(journal, error);
+    Heading wanted = {TITLE, PFAFF_VERSION, fingerprint}, found = wanted;
+    size_t length = fread(&found, 1, sizeof found, journal->stream);
     if (ferror(journal->stream))
         return cannot(journal, "read", error);
-    if (restart || !is_whole)
-        found.fingerprint = fingerprint;
-    TRY(check_heading(journal, &found, &wanted, error));
-    journal->has_records = is_whole && !restart;
+    if (memcmp(found.title, STEM, strlen(STEM)) != 0)
+        return refuse_stranger(journal, error);
+    bool holds_no_run = (size_t)file.st_size <= length && memcmp(found.title, wanted.title, sizeof found.title) == 0;
+    journal->has_records = !restart && !holds_no_run;
     if (journal->has_records)
-        return PF_OK;
-    if (ftruncate(fileno(journal->stream), 0) != 0)
+        return check_heading(journal, &found, &wanted, error);
+    if (ftruncate(descriptor, 0) != 0)
         return cannot(journal, "write", error);
-    return write_all(journal, (const char *)&wanted, sizeof wanted, error);
+    pf_status status = write_all(journal, (const char *)&wanted, sizeof wanted, error);
+    if (status != PF_OK)
+        (void)unlink(journal->path);
+    return status;
 }
 
 pf_status journal_open(Journal *journal, const char *path, Fingerprint fingerprint, bool restart, pf_error *error)
@@ -117,7 +136,7 @@ pf_status journal_replay(Journal *journal, Ledger *ledger, Text *scratch, bool *
 
 pf_status journal_append(Journal *journal, const char *records, size_t length, pf_error *error)
 {
-    if (!journal->stream || length == 0)
+    if (!journal->stream || length == 0 || journal->is_torn)
         return PF_OK;
     journal->has_records = true;
     return write_all(journal, records, length, error);

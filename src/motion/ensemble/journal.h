@@ -1,5 +1,5 @@
-/* The file that a sweep resumes from: its fingerprint, then each run's record as soon as it is finished, in any order.
- * A kill can leave half a record at the end, which is dropped when the file is read. */
+/* The file that a sweep resumes from: its release and fingerprint, then each run's record as soon as it is finished, in
+ * any order. A kill can leave half a record at the end, which is dropped when the file is read. */
 #ifndef MOTION_ENSEMBLE_JOURNAL_H
 #define MOTION_ENSEMBLE_JOURNAL_H
 
@@ -13,10 +13,11 @@ typedef struct Journal {
     const char *path;
     FILE *stream; /* read through its buffer, but written by its descriptor */
     bool has_records;
+    bool is_torn; /* by a write that failed; nothing could be read back from behind it */
 } Journal;
 
-/* Creates it, or opens an earlier one of the same sweep. It refuses another sweep's, unless `restart`, and one that
- * another process is using. `path` must outlive the journal. */
+/* Creates it, or opens an earlier one of the same sweep. It refuses another sweep's or release's, unless `restart`,
+ * and one that another process is using. `path` must outlive the journal. */
 pf_status journal_open(Journal *journal, const char *path, Fingerprint fingerprint, bool restart, pf_error *error);
 
 /* Enters the next record of an earlier sweep, if there is one; else `ended` is set, and appending may begin. */

@@ -12,8 +12,9 @@ typedef struct Link Link;
 typedef struct LinkCalls {
     const char *version;
 
-    /* Close it also after a failure; *link stays NULL only for want of memory. */
-    bool (*open)(Link **link, int *rank, int *size);
+    /* Close it also after a failure; *link stays NULL only for want of memory. A program that started MPI itself may
+     * have promised it to have no other threads. */
+    bool (*open)(Link **link, int *rank, int *size, bool *forbids_threads);
     void (*close)(Link *link);
 
     /* Copies the bytes, and does not wait. Messages from one rank to another keep their order. */

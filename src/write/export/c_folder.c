@@ -27,7 +27,7 @@ static pf_status check_is_ours(const char *path, pf_error *error)
                 "'%s' exists and is not an export, so it is left alone; choose another folder or name", path);
 }
 
-/* Both are written before either takes its name. The header goes first, since only it can still be in its buffer. */
+/* Both are on the disk before either takes its name. A kill between the two leaves a pair that refuses to compile. */
 static pf_status write_both(const CSource *source, const char *const paths[FILE_COUNT], pf_error *error)
 {
     const Text *texts[FILE_COUNT] = {&source->header, &source->code};
@@ -39,6 +39,8 @@ static pf_status write_both(const CSource *source, const char *const paths[FILE_
             status = file_create(paths[i], &files[i], error);
         if (status == PF_OK)
             status = file_write(files[i], texts[i]->bytes, texts[i]->length, error);
+        if (status == PF_OK)
+            status = file_seal(files[i], error);
     }
     for (int i = 0; i < FILE_COUNT; i++) {
         if (status == PF_OK)

@@ -1,19 +1,20 @@
 #include "write/export/compiler.h"
 
 #include "base/file.h"
+#include "write/export/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { OPEN_FOLDERS = 8, CHUNK = 1 << 14, LOG_SHOWN = 2000 };
+enum { NANOSECONDS_BETWEEN_LOOKS = 5000000, CHUNK = 1 << 14, LOG_SHOWN = 2000 };
 
 static const char FLAGS[] = "-std=c99 -O2 -fno-math-errno -fPIC -fvisibility=hidden -shared";
 static const char ADVICE[] = "Set CC to a C compiler, or leave the binary out with --sources-only";
@@ -41,27 +42,69 @@ static bool read_whole(const char *path, Text *text)
     return count == 0 && text->length > 0;
 }
 
-/* Gives 0 or an errno. A host that ignores SIGCHLD hides the exit status, and then the library's presence decides. */
-static int run_logged(char *const *words, const char *log, bool *has_failed)
+/* Ours, but with the compiler's own temporaries in `folder`, so that they go when it does. */
+static Words environment_in(const char *folder, Arena *arena)
+{
+    Words environment = {0};
+    (void)PUSH(arena, environment, arena_printf(arena, "TMPDIR=%s", folder));
+    for (char **entry = environ; entry && *entry; entry++)
+        if (strncmp(*entry, "TMPDIR=", strlen("TMPDIR=")) != 0)
+            (void)PUSH(arena, environment, *entry);
+    (void)PUSH(arena, environment, NULL);
+    return environment;
+}
+
+/* In a process group of its own, so that all its passes can be stopped. This and the next give 0 or an errno. */
+static int spawn_apart(char *const *words, char *const *environment, const posix_spawn_file_actions_t *actions,
+                       pid_t *child)
+{
+    posix_spawnattr_t attributes;
+    int failure = posix_spawnattr_init(&attributes);
+    if (failure)
+        return failure;
+    sigset_t none;
+    sigemptyset(&none);
+    failure = posix_spawnattr_setsigmask(&attributes, &none);
+    if (!failure)
+        failure = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+    if (!failure)
+        failure = posix_spawnp(child, words[0], actions, &attributes, words, environment);
+    posix_spawnattr_destroy(&attributes);
+    return failure;
+}
+
+static int spawn_logged(char *const *words, char *const *environment, const char *log, pid_t *child)
 {
     posix_spawn_file_actions_t actions;
     int failure = posix_spawn_file_actions_init(&actions);
     if (failure)
         return failure;
-    pid_t child = 0;
     failure = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     if (!failure)
         failure = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT, DEFFILEMODE);
     if (!failure)
         failure = posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
     if (!failure)
-        failure = posix_spawnp(&child, words[0], &actions, NULL, words, environ);
+        failure = spawn_apart(words, environment, &actions, child);
     posix_spawn_file_actions_destroy(&actions);
-    int status = 0;
-    while (!failure && waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    *has_failed = status != 0;
     return failure;
+}
+
+/* A host that ignores SIGCHLD hides the exit status, and then the library's presence decides. */
+static pf_status await(pid_t child, const Build *build, bool *has_failed, pf_error *error)
+{
+    int outcome = 0;
+    while (waitpid(child, &outcome, WNOHANG) == 0) {
+        if (progress_tell(build->progress, build->fraction, error) != PF_OK) {
+            (void)kill(-child, SIGKILL);
+            while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
+                continue;
+            return PF_INTERRUPTED;
+        }
+        nanosleep(&(struct timespec){0, NANOSECONDS_BETWEEN_LOOKS}, NULL);
+    }
+    *has_failed = outcome != 0;
+    return PF_OK;
 }
 
 static pf_status report_log(const char *compiler, const char *path, pf_error *error)
@@ -74,10 +117,10 @@ static pf_status report_log(const char *compiler, const char *path, pf_error *er
     return PF_CANNOT_WRITE;
 }
 
-static pf_status compile_in(const char *folder, const NamedText *files, int count, const char *define, Arena *arena,
-                            Text *library, pf_error *error)
+static pf_status compile_in(const char *folder, const Build *build, Arena *arena, Text *library, pf_error *error)
 {
-    for (int i = 0; i < count; i++) {
+    const NamedText *files = build->files;
+    for (int i = 0; i < build->count; i++) {
         const char *path = arena_printf(arena, "%s/%s", folder, files[i].name);
         TRY(arena_status(arena, error));
         TRY(file_write_whole(path, files[i].text->bytes, files[i].text->length, error));
@@ -87,42 +130,32 @@ static pf_status compile_in(const char *folder, const NamedText *files, int coun
     add_words(arena, &words, getenv("CC"));
     add_words(arena, &words, words.count ? NULL : "cc");
     add_words(arena, &words, FLAGS);
-    add_words(arena, &words, define);
+    add_words(arena, &words, build->define);
     add_words(arena, &words, getenv("CFLAGS"));
     (void)PUSH(arena, words, arena_printf(arena, "%s/%s", folder, files[0].name));
     add_words(arena, &words, "-lm -o");
+    Words environment = environment_in(folder, arena);
     if (!PUSH(arena, words, output) || !PUSH(arena, words, NULL) || arena->failed)
         return FAIL_NO_MEMORY(error);
 
     char reason[128];
     bool has_failed = false;
-    int failure = run_logged(words.items, log, &has_failed);
+    pid_t child = 0;
+    int failure = spawn_logged(words.items, environment.items, log, &child);
     if (failure)
         return FAIL(error, PF_CANNOT_WRITE, "cannot run '%s' to build the FMU's binary: %s. %s", words.items[0],
                     strerror_r(failure, reason, sizeof reason), ADVICE);
+    TRY(await(child, build, &has_failed, error));
     bool is_built = !has_failed && read_whole(output, library);
     TRY(text_status(library, error));
     return is_built ? PF_OK : report_log(words.items[0], log, error);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+pf_status compile_shared_library(const Build *build, Arena *arena, Text *library, pf_error *error)
 {
-    (void)status, (void)type, (void)place;
-    (void)remove(path);
-    return 0;
-}
-
-pf_status compile_shared_library(const NamedText *files, int count, const char *define, Arena *arena, Text *library,
-                                 pf_error *error)
-{
-    const char *parent = getenv("TMPDIR");
-    parent = parent && parent[0] == '/' ? parent : "/tmp";
-    char *folder = arena_printf(arena, "%s/pfaff-XXXXXX", parent), reason[128];
-    TRY(arena_status(arena, error));
-    if (!mkdtemp(folder))
-        return FAIL(error, PF_CANNOT_WRITE, "cannot make a folder to compile in, under '%s': %s", parent,
-                    strerror_r(errno, reason, sizeof reason));
-    pf_status status = compile_in(folder, files, count, define, arena, library, error);
-    (void)nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    Scratch scratch;
+    TRY(scratch_make(&scratch, error));
+    pf_status status = compile_in(scratch.folder, build, arena, library, error);
+    scratch_remove(&scratch);
     return status;
 }

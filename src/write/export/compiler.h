@@ -3,6 +3,7 @@
 #define WRITE_EXPORT_COMPILER_H
 
 #include "base/arena.h"
+#include "base/progress.h"
 #include "base/text.h"
 
 typedef struct NamedText {
@@ -10,9 +11,15 @@ typedef struct NamedText {
     const Text *text;
 } NamedText;
 
-/* Compiles the first of `files`, which may include the others, to a shared library. The command is $CC or cc; then our
- * flags and `define`; then $CFLAGS. Both variables are split at spaces. */
-pf_status compile_shared_library(const NamedText *files, int count, const char *define, Arena *arena, Text *library,
-                                 pf_error *error);
+typedef struct Build {
+    const NamedText *files; /* the first is compiled, and may include the others */
+    int count;
+    const char *define;
+    Progress progress; /* it is told `fraction` all the while, and may stop the compiler */
+    double fraction;
+} Build;
+
+/* The command is $CC or cc; then our flags and `define`; then $CFLAGS. Both variables are split at spaces. */
+pf_status compile_shared_library(const Build *build, Arena *arena, Text *library, pf_error *error);
 
 #endif

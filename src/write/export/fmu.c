@@ -69,7 +69,8 @@ static pf_status pack(Fmu *fmu, const CSource *source, bool with_binary, Parts *
     if (fmu->version == 3)
         files[count++] = (NamedText){"sources/buildDescription.xml", &parts->build};
     if (with_binary) {
-        TRY(compile_shared_library(sources, SOURCE_COUNT, "-DPF_WITHOUT_FMI_HEADERS", arena, &parts->library, error));
+        Build build = {sources, SOURCE_COUNT, "-DPF_WITHOUT_FMI_HEADERS", fmu->progress, PILOT_SHARE};
+        TRY(compile_shared_library(&build, arena, &parts->library, error));
         files[count++] = (NamedText){arena_printf(arena, "binaries/%s/%s.so", folder, name), &parts->library};
     }
     TRY(arena_status(arena, error));

@@ -19,6 +19,7 @@ typedef struct Fmu {
     Snapshot *snapshot;
     const Splicer *splicer;
     int version;
+    Progress progress;
     char token[40];
     LIST(FmuVariable) variables;
     bool *is_settable; /* by variable of the model */
@@ -26,7 +27,7 @@ typedef struct Fmu {
     Listing internal;  /* the inputs that the model drives itself */
 } Fmu;
 
-/* Fill the first three members and zero the rest. */
+/* Fill the first four members and zero the rest. */
 pf_status fmu_write(Fmu *fmu, const CSource *source, bool with_binary, const char *path, pf_error *error);
 
 /* The parts of that: fills all from `variables` on; writes modelDescription.xml and buildDescription.xml. */

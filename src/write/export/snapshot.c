@@ -25,7 +25,7 @@ static int pilot_has_seen_enough(void *context, double fraction)
 {
     Pilot *pilot = context;
     const Engine *engine = pilot->engine;
-    pilot->status = progress_tell(pilot->progress, fraction, pilot->error);
+    pilot->status = progress_tell(pilot->progress, PILOT_SHARE * fraction, pilot->error);
     return pilot->status != PF_OK || engine->counters.steps >= PILOT_MOST_STEPS ||
            engine->plan_count >= EXPORT_MOST_PLANS;
 }

@@ -9,6 +9,9 @@
 /* The pilot run ends early at either. */
 enum { PILOT_MOST_STEPS = 20000, EXPORT_MOST_PLANS = 12 };
 
+/* Of an export's progress. The rest is writing and compiling, whose length nothing foretells. */
+#define PILOT_SHARE 0.5
+
 /* One stage of the initial state, as templates/start.c.in solves it. */
 typedef struct StartStage {
     LIST(int) places; /* in the state; the unknown ones come first */
