@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* As written, and with the equations. The rest of GRAPH_MAX_NODES is for a workspace's solves and analyses. */
+enum { MAX_WRITTEN_OPERATIONS = 2000000, MAX_DERIVED_OPERATIONS = 4000000 };
+
 const char *pf_version(void)
 {
     return PFAFF_VERSION;
@@ -41,8 +44,10 @@ static pf_status build(pf_model *model, const char *text, const char *path, cons
     TRY(graph_init(&model->graph, error));
     model->mechanism.arena = &model->arena;
     model->mechanism.graph = &model->graph;
+    model->graph.most_nodes = MAX_WRITTEN_OPERATIONS;
     TRY(read_mechanism(model, source, options, error));
     TRY(arena_status(&model->arena, error));
+    model->graph.most_nodes = MAX_DERIVED_OPERATIONS;
     return equations_derive(&model->mechanism, &model->equations, error);
 }
 
@@ -105,7 +110,7 @@ pf_status pf_find(const pf_model *model, const char *name, pf_kind *kind, int *i
 {
     if (!model || !name)
         return FAIL(error, PF_BAD_INPUT, "pf_find needs a model and a name");
-    int found = names_find(&model->mechanism.name_table, name);
+    int found = names_find_pasted(&model->mechanism.name_table, name);
     if (found == NAME_ABSENT) {
         const char *nearest = names_nearest(&model->mechanism.name_table, name);
         if (nearest)

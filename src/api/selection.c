@@ -138,7 +138,7 @@ void selection_fill_page(Selection *selection, Expr energy)
 
 static bool find_column(const Mechanism *mechanism, const char *name, Column *column)
 {
-    int found = names_find(&mechanism->name_table, name);
+    int found = names_find_pasted(&mechanism->name_table, name);
     if (found != NAME_ABSENT)
         *column = (Column){(pf_kind)(found % KIND_COUNT), found / KIND_COUNT};
     else

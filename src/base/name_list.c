@@ -1,5 +1,7 @@
 #include "base/name_list.h"
 
+#include "base/unicode.h"
+
 #include <string.h>
 
 const char *name_list_next(const char **list, Arena *arena)
@@ -9,9 +11,9 @@ const char *name_list_next(const char **list, Arena *arena)
     for (int depth = 0; name[length] && (name[length] != ',' || depth > 0); length++)
         depth += (name[length] == '[') - (name[length] == ']');
     *list = name + length;
-    while (length > 0 && name[length - 1] == ' ')
-        length--;
-    return length > 0 ? arena_string(arena, name, length) : NULL;
+    const char *end = name + length;
+    unicode_trim(&name, &end);
+    return length > 0 ? arena_string(arena, name, (size_t)(end - name)) : NULL;
 }
 
 bool name_is_in_family(const char *name, const char *family)

@@ -1,7 +1,11 @@
 #include "base/names.h"
 
+#include "base/unicode.h"
+
 #include <stdint.h>
 #include <string.h>
+
+enum { LONGEST_PASTED = 1024 };
 
 struct NameEntry {
     const char *name;
@@ -34,6 +38,16 @@ int names_find(const NameTable *table, const char *name)
     return entry->name ? entry->value : NAME_ABSENT;
 }
 
+int names_find_pasted(const NameTable *table, const char *name)
+{
+    char respelled[LONGEST_PASTED];
+    int found = names_find(table, name);
+    if (found != NAME_ABSENT || !memccpy(respelled, name, '\0', sizeof respelled))
+        return found;
+    unicode_respell_name(respelled);
+    return names_find(table, respelled);
+}
+
 bool names_put(NameTable *table, Arena *arena, const char *name, int value)
 {
     if (2 * table->count >= table->capacity) {
@@ -52,7 +66,8 @@ bool names_put(NameTable *table, Arena *arena, const char *name, int value)
     return true;
 }
 
-enum { LONGEST_COMPARED = 63 };
+/* A guess is worth a few hundredths of a second: so many pairs of letters. */
+enum { LONGEST_COMPARED = 63, MOST_PAIRS_COMPARED = 10000000 };
 
 static int least(int a, int b)
 {
@@ -84,13 +99,13 @@ static int edit_cost(const char *a, int a_length, const char *b, int b_length)
 const char *names_nearest(const NameTable *table, const char *name)
 {
     size_t length = strlen(name);
-    if (length > LONGEST_COMPARED)
+    if (length > LONGEST_COMPARED || length * length * (size_t)table->count > MOST_PAIRS_COMPARED)
         return NULL;
     const char *nearest = NULL;
     int best = length < 3 ? 1 : 2 * (int)(length / 3);
     for (int i = 0; i < table->capacity; i++) {
         const char *other = table->entries[i].name;
-        if (!other || strlen(other) > LONGEST_COMPARED)
+        if (!other || strlen(other) > LONGEST_COMPARED || strlen(other) > length + (size_t)best / 2)
             continue;
         int cost = edit_cost(name, (int)length, other, (int)strlen(other));
         if (cost < best || (cost == best && (!nearest || strcmp(other, nearest) < 0))) {

@@ -14,6 +14,9 @@ typedef struct NameTable {
 
 int names_find(const NameTable *table, const char *name);
 
+/* The same, but a name that is absent is tried again as `unicode_respell_name` gives it: x′ finds x'. */
+int names_find_pasted(const NameTable *table, const char *name);
+
 /* Adds or replaces. `name` is not copied, and must live as long as the table. False when the arena fails. */
 bool names_put(NameTable *table, Arena *arena, const char *name, int value);
 

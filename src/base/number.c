@@ -1,5 +1,7 @@
 #include "base/number.h"
 
+#include "base/unicode.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +45,23 @@ static const char *read_exponent(const char *at, const char *end, long *exponent
     return at;
 }
 
+#ifdef __SIZEOF_INT128__
+/* digits / 10^places, for the 17 digits that programs write. The quotient has more than 64 bits, and its last tells
+ * whether anything remained, so it rounds as the exact one does. */
+enum { DIGITS_IN_WORD = 19, FIVES_IN_WORD = 27 };
+static double divide_exactly(const char *digits, int count, int places)
+{
+    uint64_t whole = 0, fives = 1;
+    for (int i = 0; i < count; i++)
+        whole = 10 * whole + (uint64_t)(digits[i] - '0');
+    for (int i = 0; i < places; i++)
+        fives *= 5;
+    int shift = 64 + __builtin_clzll(whole);
+    unsigned __int128 dividend = (unsigned __int128)whole << shift, quotient = dividend / fives;
+    return ldexp((double)(quotient | (quotient * fives != dividend)), -shift - places);
+}
+#endif
+
 /* digits * 10^exponent. strtod sees no decimal point, and so no locale. */
 static double scale_digits(char *digits, int count, long exponent)
 {
@@ -54,7 +73,15 @@ static double scale_digits(char *digits, int count, long exponent)
             whole = 10 * whole + (digits[i] - '0');
         return exponent < 0 ? whole / exact_powers[-exponent] : whole * exact_powers[exponent];
     }
-    (void)snprintf(digits + count, 24, "e%ld", exponent);
+#ifdef __SIZEOF_INT128__
+    if (count > 0 && count <= DIGITS_IN_WORD && exponent <= 0 && exponent >= -FIVES_IN_WORD)
+        return divide_exactly(digits, count, (int)-exponent);
+#endif
+    /* By hand, since printf would take longer than strtod. */
+    enum { BEYOND_ANY_DOUBLE = 99999 };
+    char *end = stpcpy(digits + count, exponent < 0 ? "e-00000" : "e+00000");
+    for (long size = labs(exponent) < BEYOND_ANY_DOUBLE ? labs(exponent) : BEYOND_ANY_DOUBLE; size > 0; size /= 10)
+        *--end = (char)('0' + size % 10);
     return count ? strtod(digits, NULL) : 0;
 }
 
@@ -90,4 +117,19 @@ bool number_parse(const char *text, size_t length, double *value)
     double size = scale_digits(digits, count, exponent);
     *value = negative ? -size : size;
     return isfinite(size);
+}
+
+const char *number_advice(const char *text, size_t length)
+{
+    enum { MINUS = 0x2212, FIRST_DASH = 0x2010, LAST_DASH = 0x2015 };
+    for (const char *end = text + length; text < end;) {
+        int32_t character = unicode_next(&text, end);
+        if (character == ',')
+            return ", with a point for decimals and no commas";
+        if (character == MINUS || (character >= FIRST_DASH && character <= LAST_DASH))
+            return ", with the ASCII '-' for minus";
+        if (character >= 0x80 && unicode_is_space(character))
+            return ", without non-breaking spaces";
+    }
+    return "";
 }

@@ -19,4 +19,7 @@ NumberText number_rounded(double value, int digits);
 /* True when all `length` bytes are one finite decimal number: 1, -.5, +1., 1E-003. */
 bool number_parse(const char *text, size_t length, double *value);
 
+/* For a message about text that is not numbers: ", with ..." if it has a decimal comma or a typeset sign, else "". */
+const char *number_advice(const char *text, size_t length);
+
 #endif

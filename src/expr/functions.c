@@ -183,15 +183,18 @@ Expr expr_switch(Graph *graph, Expr stepwise)
 {
     if (!can_switch(graph, stepwise))
         return stepwise;
-
-    /* Switches are numbered in the order of their nodes, and each is younger than its operand. */
-    for (int i = graph->switches.count - 1; i >= 0 && graph->switches.items[i] > stepwise; i--)
-        if (graph->nodes[graph->switches.items[i]].a == stepwise)
-            return graph->switches.items[i];
-    Expr marked = graph_intern(graph, OP_SWITCH, stepwise, graph->switches.count, 0);
-    if (!graph->failure && !PUSH(&graph->arena, graph->switches, marked))
-        graph_fail(graph, GRAPH_NO_MEMORY);
-    return marked;
+    while (graph->switch_of.count <= stepwise && !graph->failure)
+        if (!PUSH(&graph->arena, graph->switch_of, EXPR_ZERO))
+            graph_fail(graph, GRAPH_NO_MEMORY);
+    if (graph->failure)
+        return EXPR_ZERO;
+    Expr *marked = &graph->switch_of.items[stepwise];
+    if (*marked == EXPR_ZERO) {
+        *marked = graph_intern(graph, OP_SWITCH, stepwise, graph->switches.count, 0);
+        if (!graph->failure && !PUSH(&graph->arena, graph->switches, *marked))
+            graph_fail(graph, GRAPH_NO_MEMORY);
+    }
+    return *marked;
 }
 
 Expr expr_rebuild(Graph *graph, Node like, Expr a, Expr b, Expr c)

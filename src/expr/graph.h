@@ -108,14 +108,17 @@ typedef enum GraphFailure { GRAPH_SOUND, GRAPH_NO_MEMORY, GRAPH_TOO_LARGE, GRAPH
 typedef struct Graph {
     Node *nodes; /* moves as the graph grows: copy a Node, do not point at it */
     int count, capacity;
+    int most_nodes; /* GRAPH_MAX_NODES in a new graph or a copy; its owner may allow fewer */
     GraphFailure failure;
     LIST(DataArray) arrays;
     LIST(Expr) switches; /* each OP_SWITCH as first made, by number */
 
     /* Private to src/expr. */
     Arena arena;
-    Expr *buckets;
-    int bucket_count;
+    struct Users *users;
+    struct Bucket *buckets;
+    int bucket_count, hashed_count;
+    LIST(Expr) switch_of; /* by node, as far as the last that was marked: its switch, or zero */
     Expr *rates;
     LIST(Expr) defined_rates;
     struct Walk *walk;

@@ -1,6 +1,7 @@
 #include "read/csv.h"
 
 #include "base/names.h"
+#include "base/unicode.h"
 #include "read/csv_header.h"
 #include "read/csv_number.h"
 #include "read/source.h"
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_COLUMNS = 100000, LONGEST_QUOTED = 60 };
@@ -38,6 +40,8 @@ struct CsvReader {
     int numeric_width; /* the cells of the first row, up to its last number */
     Span row;
     Decimals decimals;
+    CsvTally *tally, tally_before; /* of a table; else NULL */
+    long cells, numbers;
     Records records;
 };
 
@@ -48,20 +52,15 @@ static const char *column_name(Arena *arena, Span cell)
     char *name = NEW(arena, char, 1 + (UTF8_GROWTH * length));
     if (!name)
         return NULL;
-    if (!utf8_is_valid(cell.start, length)) {
-        utf8_from_latin1(cell.start, length, name);
-        return name;
-    }
-    for (char *out = name; cell.start < cell.end;) {
-        if (span_take(&cell, "\u2032") || span_take(&cell, "\u2019") || span_take(&cell, "\u00B4"))
-            *out++ = '\'';
-        else if (span_take(&cell, "\u2033"))
-            out = stpcpy(out, "''");
-        else if (span_take(&cell, "\"\""))
-            *out++ = '"';
-        else
-            *out++ = *cell.start++;
-    }
+    if (unicode_is_valid(cell.start, length))
+        memcpy(name, cell.start, length);
+    else
+        utf8_from_windows(cell.start, length, name);
+    char *out = name;
+    for (const char *at = name; *at; at += 1 + (at[0] == '"' && at[1] == '"'))
+        *out++ = *at;
+    *out = '\0';
+    unicode_respell_name(name);
     return name;
 }
 
@@ -93,6 +92,28 @@ static pf_status read_header(CsvReader *reader, pf_error *error)
     return PF_OK;
 }
 
+static pf_status too_large(const CsvReader *reader, const char *what, int limit, pf_error *error)
+{
+    return FAIL_AT_LINE(error, reader->records.path, reader->records.line > 0 ? reader->records.line : 1, 1,
+                        "%s more than the limit of %d %s",
+                        reader->tally_before.bytes ? "with this table, the model's have" : "this table has", limit,
+                        what);
+}
+
+/* Adds what has been read of a table to the tally. */
+static pf_status check_size(CsvReader *reader, long bytes, pf_error *error)
+{
+    CsvTally before = reader->tally_before, *tally = reader->tally;
+    if (!tally)
+        return PF_OK;
+    *tally = (CsvTally){before.bytes + bytes, before.cells + reader->cells, before.numbers + reader->numbers};
+    if (tally->bytes > (long)TABLE_MAX_MEGABYTES << 20)
+        return too_large(reader, "MB", TABLE_MAX_MEGABYTES, error);
+    if (tally->numbers > TABLE_MAX_NUMBERS)
+        return too_large(reader, "numbers", TABLE_MAX_NUMBERS, error);
+    return tally->cells > TABLE_MAX_CELLS ? too_large(reader, "cells", TABLE_MAX_CELLS, error) : PF_OK;
+}
+
 static pf_status open_file(CsvReader *reader, const char *path, Place asked_at, pf_error *error)
 {
     Records *records = &reader->records;
@@ -104,20 +125,30 @@ static pf_status open_file(CsvReader *reader, const char *path, Place asked_at, 
     if (records->file < 0)
         return source_unreadable(path, errno, asked_at, error);
     reader->owns_file = !is_input;
+    struct stat facts;
+    if (fstat(records->file, &facts) == 0 && S_ISREG(facts.st_mode))
+        TRY(check_size(reader, facts.st_size, error));
     return read_header(reader, error);
 }
 
-pf_status csv_open(const char *path, Place asked_at, CsvReader **reader, pf_error *error)
+pf_status csv_open_table(const char *path, Place asked_at, CsvTally *tally, CsvReader **reader, pf_error *error)
 {
     *reader = calloc(1, sizeof **reader);
     if (!*reader)
         return FAIL_NO_MEMORY(error);
+    (*reader)->tally = tally;
+    (*reader)->tally_before = tally ? *tally : (CsvTally){0};
     pf_status status = open_file(*reader, path, asked_at, error);
     if (status != PF_OK) {
         csv_close(*reader);
         *reader = NULL;
     }
     return status;
+}
+
+pf_status csv_open(const char *path, Place asked_at, CsvReader **reader, pf_error *error)
+{
+    return csv_open_table(path, asked_at, NULL, reader, error);
 }
 
 void csv_close(CsvReader *reader)
@@ -175,7 +206,7 @@ static int quoted_length(Span cell)
     size_t length = 0;
     while (length < span_length(cell) && length < LONGEST_QUOTED && (unsigned char)cell.start[length] >= ' ')
         length++;
-    while (!utf8_is_valid(cell.start, length))
+    while (!unicode_is_valid(cell.start, length))
         length--;
     return (int)length;
 }
@@ -294,15 +325,18 @@ pf_status csv_next(CsvReader *reader, const int *columns, int count, double *val
     RowShape shape;
     do {
         TRY(records_next(&reader->records, &reader->row, error));
+        TRY(check_size(reader, reader->records.bytes_read, error));
         *ended = !reader->row.start;
         if (*ended)
             return check_end(reader, error);
         shape = split_row(reader);
+        reader->cells += shape.cells > 0 ? shape.cells : 1;
     } while (shape.width == 0 || is_comment(reader, shape));
 
     TRY(check_shape(reader, shape, error));
     for (int i = 0; i < count; i++)
         TRY(read_cell(reader, &reader->columns.items[columns[i]], &values[i], error));
     reader->has_read_row = true;
+    reader->numbers += count;
     return PF_OK;
 }

@@ -10,6 +10,17 @@ typedef struct CsvReader CsvReader;
 pf_status csv_open(const char *path, Place asked_at, CsvReader **reader, pf_error *error);
 void csv_close(CsvReader *reader);
 
+/* A table is kept in memory, so it has limits, which a model's tables share through one tally. Start that from {0}. */
+enum { TABLE_MAX_MEGABYTES = 128, TABLE_MAX_CELLS = 16000000, TABLE_MAX_NUMBERS = 4000000 };
+
+typedef struct CsvTally {
+    long bytes;
+    long cells; /* of any kind, also empty ones and blank lines */
+    long numbers;
+} CsvTally;
+
+pf_status csv_open_table(const char *path, Place asked_at, CsvTally *tally, CsvReader **reader, pf_error *error);
+
 int csv_column_count(const CsvReader *reader);
 const char *csv_column_name(const CsvReader *reader, int column);
 

@@ -19,7 +19,7 @@ static size_t respell(Span cell, char *text)
         if (length == LONGEST_RESPELLED)
             return 0;
         bool is_plain = *cell.start != ' ' && (unsigned char)*cell.start < 0x80;
-        if (!is_plain && (span_take(&cell, "\u2212") || span_take(&cell, "\u2013")))
+        if (!is_plain && (span_take(&cell, "\u2212") || span_take(&cell, "\u2013") || span_take(&cell, "\x96")))
             text[length++] = '-';
         else if (!is_plain && (span_take(&cell, " ") || span_take(&cell, "\u00A0") || span_take(&cell, "\u202F") ||
                                span_take(&cell, "\u2009") || span_take(&cell, "\u2019") || span_take(&cell, "\xA0")))

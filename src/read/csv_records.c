@@ -1,5 +1,6 @@
 #include "read/csv_records.h"
 
+#include "base/unicode.h"
 #include "read/source.h"
 
 #include <errno.h>
@@ -42,6 +43,7 @@ static pf_status read_raw(Records *records, pf_error *error)
     if (count < 0)
         return source_unreadable(records->path, errno, (Place){0}, error);
     records->raw_length += (size_t)count;
+    records->bytes_read += count;
     records->exhausted = count == 0;
     return PF_OK;
 }
@@ -164,22 +166,25 @@ static bool is_blank(char byte)
     return byte == ' ' || byte == '\t';
 }
 
+static bool is_visible_ascii(char byte)
+{
+    return byte > ' ' && byte < 0x7F;
+}
+
 Span span_trimmed(Span span)
 {
-    while (span.start < span.end) {
-        if (is_blank(*span.start))
-            span.start++;
-        else if ((unsigned char)*span.start < 0x80 || !(span_take(&span, "\u00A0") || span_take(&span, "\uFEFF")))
-            break;
-    }
-    while (span.start < span.end) {
-        if (is_blank(span.end[-1]))
-            span.end--;
-        else if (span.end[-1] == '\xA0' && span_length(span) >= 2 && span.end[-2] == '\xC2')
-            span.end -= 2;
-        else
-            break;
-    }
+    if (span.start == span.end || (is_visible_ascii(*span.start) && is_visible_ascii(span.end[-1])))
+        return span;
+    unicode_trim(&span.start, &span.end);
+
+    /* The non-breaking space of Windows-1252, where it cannot be a part of UTF-8. */
+    while (span.start < span.end && (*span.start == '\xA0' || is_blank(*span.start)))
+        span.start++;
+    const char *end = span.end;
+    while (end > span.start && (end[-1] == '\xA0' || is_blank(end[-1])))
+        end--;
+    if (end > span.start && is_visible_ascii(end[-1]))
+        span.end = end;
     return span;
 }
 

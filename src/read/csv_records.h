@@ -3,7 +3,7 @@
 #define READ_CSV_RECORDS_H
 
 #include "base/error.h"
-#include "read/unicode.h"
+#include "read/encoding.h"
 
 enum { CSV_MAX_RECORD_MEGABYTES = 16, CSV_PIECE = 65536 };
 
@@ -27,10 +27,11 @@ typedef struct Records {
     int line;       /* where the last record began */
     char separator; /* 0 while it is not known; a space stands for any run of blanks */
 
-    char *text; /* UTF-8 or Latin-1, ending in NUL */
+    char *text; /* UTF-8 or Windows-1252, ending in NUL */
     size_t length, capacity;
     char raw[CSV_PIECE];
     size_t raw_length;
+    long bytes_read;
     Encoding encoding;
     bool knows_encoding, exhausted;
 } Records;
@@ -44,7 +45,7 @@ void records_free(Records *records);
  * separators between square brackets do not count. */
 bool cell_next(Span *rest, char separator, bool in_header, Span *cell);
 
-/* Without spaces, tabs and non-breaking spaces at its ends. */
+/* Without spaces of any kind at its ends. */
 Span span_trimmed(Span span);
 
 /* Moves past `prefix` if the span starts with it. */

@@ -1,7 +1,7 @@
 #include "read/source.h"
 
-#include "base/text.h"
-#include "read/unicode.h"
+#include "base/unicode.h"
+#include "read/encoding.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,12 +11,22 @@
 
 static const size_t MAX_BYTES = (size_t)SOURCE_MAX_MEGABYTES << 20;
 
+static const char *pasted_path_hint(const char *path)
+{
+    if (strchr(path, '\\'))
+        return "; write / between folders";
+    if (strstr(path, "\u00A0") || strstr(path, "\u202F"))
+        return "; the path has a non-breaking space";
+    return strchr(path, '\r') ? "; the path has a carriage return, as from a script with CR LF line ends" : "";
+}
+
 pf_status source_unreadable(const char *path, int cause, Place asked_at, pf_error *error)
 {
     if (cause == ENOMEM)
         return FAIL_NO_MEMORY(error);
     char buffer[128];
-    return FAIL_AT(error, asked_at, "cannot read '%s': %s", path, strerror_r(cause, buffer, sizeof buffer));
+    return FAIL_AT(error, asked_at, "cannot read '%s': %s%s", path, strerror_r(cause, buffer, sizeof buffer),
+                   cause == ENOENT ? pasted_path_hint(path) : "");
 }
 
 static pf_status too_large(const char *path, Place asked_at, pf_error *error)
@@ -50,6 +60,8 @@ static pf_status decode(Arena *arena, const char *path, const char *bytes, size_
     Encoding encoding = encoding_detect(bytes, length, &mark);
     if (encoding == ENCODING_UTF32)
         return FAIL_AT(error, asked_at, "'%s' is in UTF-32; save it as UTF-8", path);
+    if (strncmp(bytes, "{\\rtf", strlen("{\\rtf")) == 0)
+        return FAIL_AT(error, asked_at, "'%s' is rich text; save it as plain text", path);
     bytes += mark;
     length -= mark;
 
@@ -126,13 +138,13 @@ pf_status source_from_text(Arena *arena, const char *path, const char *text, con
 
 const Source *source_as_utf8(Arena *arena, const Source *source)
 {
-    if (utf8_is_valid(source->text, source->length))
+    if (unicode_is_valid(source->text, source->length))
         return source;
     Source *copy = NEW(arena, Source, 1);
     char *text = NEW(arena, char, 1 + (UTF8_GROWTH * source->length));
     if (!copy || !text)
         return NULL;
-    *copy = (Source){source->path, text, utf8_from_latin1(source->text, source->length, text), source->opener};
+    *copy = (Source){source->path, text, utf8_from_windows(source->text, source->length, text), source->opener};
     return copy;
 }
 

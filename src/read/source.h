@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-enum { SOURCE_MAX_MEGABYTES = 64 };
+enum { SOURCE_MAX_MEGABYTES = 16 };
 
 /* UTF-16 becomes UTF-8, and a byte order mark is dropped; other bytes stay. A file that is missing or too large is
  * blamed on `asked_at`, which may be no place. */
@@ -24,7 +24,7 @@ pf_status source_of_model(Arena *arena, const char *path, const char *text, Open
 /* A descriptor for the file named at `asked_at`, which may be no place; or -1, with errno set. */
 int source_open_named(const char *path, Place asked_at);
 
-/* The source itself if it is UTF-8, else a copy that takes its bytes for Latin-1. NULL when the arena fails. */
+/* The source itself if it is UTF-8, else a copy that takes its bytes for Windows-1252. NULL when the arena fails. */
 const Source *source_as_utf8(Arena *arena, const Source *source);
 
 /* Explains the errno of a failure to open or read a file. */

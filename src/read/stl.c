@@ -1,8 +1,8 @@
 #include "read/stl.h"
 
 #include "base/number.h"
+#include "read/encoding.h"
 #include "read/source.h"
-#include "read/unicode.h"
 
 #include <errno.h>
 #include <math.h>
@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 /* A binary file: 80 free bytes, a count, and for each triangle a normal, three corners and two spare bytes. */
@@ -50,15 +49,20 @@ typedef struct Words {
 static size_t next_word(Words *words)
 {
     for (; words->next < words->end && (unsigned char)*words->next <= ' '; words->next++)
-        words->line += *words->next == '\n';
+        words->line +=
+            *words->next == '\n' || (*words->next == '\r' && (words->next + 1 == words->end || words->next[1] != '\n'));
     for (words->word = words->next; words->next < words->end && (unsigned char)*words->next > ' ';)
         words->next++;
     return (size_t)(words->next - words->word);
 }
 
+/* In any case. Not by strncasecmp, for which a Turkish locale has no SOLID. */
 static bool word_is(const Words *words, const char *word)
 {
-    return (size_t)(words->next - words->word) == strlen(word) && strncasecmp(words->word, word, strlen(word)) == 0;
+    const char *at = words->word;
+    for (; *word && at < words->next && (*at | ' ') == *word; at++)
+        word++;
+    return !*word && at == words->next;
 }
 
 static pf_status parse_corner(const char *path, Words *words, float corner[3], pf_error *error)
@@ -67,7 +71,8 @@ static pf_status parse_corner(const char *path, Words *words, float corner[3], p
         size_t length = next_word(words);
         double value = 0;
         if (!number_parse(words->word, length, &value) || !isfinite((float)value))
-            return FAIL(error, PF_BAD_INPUT, "line %d of '%s' needs three finite numbers", words->line, path);
+            return FAIL(error, PF_BAD_INPUT, "line %d of '%s' needs three finite numbers%s", words->line, path,
+                        number_advice(words->word, length));
         corner[k] = (float)value;
     }
     return PF_OK;
@@ -106,21 +111,28 @@ static pf_status parse_ascii(Arena *arena, const char *path, Words *words, Trian
     return corners < 0 ? PF_OK : FAIL(error, PF_BAD_INPUT, "'%s' ends inside a facet", path);
 }
 
+static pf_status parse_text(Arena *arena, const char *path, const char *bytes, size_t length, Triangles *triangles,
+                            pf_error *error)
+{
+    size_t mark = 0;
+    if (encoding_detect(bytes, length, &mark) != ENCODING_BYTES && mark > 0)
+        return FAIL(error, PF_BAD_INPUT, "'%s' is in UTF-16; save it as UTF-8", path);
+    Words words = {bytes, bytes + mark, bytes + length, 1};
+    if (next_word(&words) == 0 || !word_is(&words, "solid"))
+        return FAIL(error, PF_BAD_INPUT, "'%s' is not a whole STL file", path);
+    return parse_ascii(arena, path, &words, triangles, error);
+}
+
 /* Many binary files start with "solid" too, so the length decides. The count that a text would claim is past the
  * limit on size. */
 pf_status stl_parse(Arena *arena, const char *path, const char *bytes, size_t length, Triangles *triangles,
                     pf_error *error)
 {
     *triangles = (Triangles){0};
-    size_t mark = 0;
-    (void)encoding_detect(bytes, length, &mark);
-    Words words = {bytes, bytes + mark, bytes + length, 1};
     if (length >= HEADER_BYTES && little_endian(bytes + COUNT_AT) <= (length - HEADER_BYTES) / RECORD_BYTES)
         TRY(parse_binary(arena, path, bytes, triangles, error));
-    else if (next_word(&words) > 0 && word_is(&words, "solid"))
-        TRY(parse_ascii(arena, path, &words, triangles, error));
     else
-        return FAIL(error, PF_BAD_INPUT, "'%s' is not a whole STL file", path);
+        TRY(parse_text(arena, path, bytes, length, triangles, error));
     return triangles->count > 0 ? PF_OK : FAIL(error, PF_BAD_INPUT, "'%s' has no triangles", path);
 }
 
@@ -173,7 +185,7 @@ static const char *find_in_package(Arena *arena, const char *folder, const char 
     return found;
 }
 
-const char *mesh_find(Arena *arena, const char *owner, const char *name, const char *search_path)
+static const char *find_as_written(Arena *arena, const char *owner, const char *name, const char *search_path)
 {
     static const char PACKAGE[] = "package://", LOCAL[] = "file://";
     const char *slash = strrchr(owner, '/');
@@ -185,4 +197,25 @@ const char *mesh_find(Arena *arena, const char *owner, const char *name, const c
     if (strncmp(name, LOCAL, strlen(LOCAL)) == 0)
         name += strlen(LOCAL);
     return if_regular(arena_printf(arena, "%s%s", name[0] == '/' ? "" : folder, name));
+}
+
+/* With a space for each %20 of a URI, and a slash for each backslash of Windows. */
+static const char *respelled_path(Arena *arena, const char *name)
+{
+    char *path = arena_string(arena, name, strlen(name)), *out = path;
+    for (; path && *name; name++) {
+        bool is_space = strncmp(name, "%20", strlen("%20")) == 0;
+        *out++ = (char)(is_space ? ' ' : *name == '\\' ? '/' : *name);
+        name += is_space ? strlen("%20") - 1 : 0;
+    }
+    if (path)
+        *out = '\0';
+    return path;
+}
+
+const char *mesh_find(Arena *arena, const char *owner, const char *name, const char *search_path)
+{
+    const char *found = find_as_written(arena, owner, name, search_path);
+    const char *other = found || !strpbrk(name, "%\\") ? NULL : respelled_path(arena, name);
+    return other ? find_as_written(arena, owner, other, search_path) : found;
 }

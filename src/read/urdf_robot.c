@@ -1,5 +1,7 @@
 #include "read/urdf_robot.h"
 
+#include "base/number.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -38,14 +40,10 @@ static pf_status read_numbers(const XmlElement *element, const char *attribute, 
 {
     const char *text = NULL;
     TRY(read_text(element, attribute, &text, error));
-    if (!xml_numbers(text, count, values)) {
-        const char *hint = strchr(text, ',')        ? ", with a point for decimals and no commas"
-                           : strstr(text, "\u2212") ? ", with the ASCII '-' for minus"
-                           : strstr(text, "\u00A0") ? ", without non-breaking spaces"
-                                                    : "";
+    if (!xml_numbers(text, count, values))
         return FAIL_AT(error, xml_attribute_place(element, attribute), "'%s' must be %s%s", attribute,
-                       count == 1 ? "one finite number" : "three finite numbers between spaces", hint);
-    }
+                       count == 1 ? "one finite number" : "three finite numbers between spaces",
+                       number_advice(text, strlen(text)));
     for (int i = 0; i < count; i++)
         if (!(fabs(values[i]) <= LARGEST_NUMBER))
             return FAIL_AT(error, xml_attribute_place(element, attribute), "'%s' is past the limit of 1e50", attribute);
@@ -132,6 +130,8 @@ static pf_status read_name(UrdfRobot *robot, const XmlElement *element, NameTabl
                            pf_error *error)
 {
     TRY(read_text(element, "name", name, error));
+    if (strlen(*name) > URDF_MAX_NAME_BYTES)
+        return FAIL_AT(error, xml_attribute_place(element, "name"), "a name has at most %d bytes", URDF_MAX_NAME_BYTES);
     if (names_find(names, *name) != NAME_ABSENT)
         return FAIL_AT(error, xml_attribute_place(element, "name"), "there is already a %s named '%s'", element->name,
                        *name);

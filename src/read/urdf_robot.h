@@ -5,7 +5,7 @@
 #include "mechanism/mechanism.h"
 #include "read/urdf_xml.h"
 
-enum { URDF_MAX_LINKS = 20000, URDF_NONE = -1 };
+enum { URDF_MAX_LINKS = 20000, URDF_MAX_NAME_BYTES = 255, URDF_NONE = -1 };
 
 typedef enum UrdfJointType { URDF_FIXED, URDF_REVOLUTE, URDF_PRISMATIC, URDF_PLANAR, URDF_FLOATING } UrdfJointType;
 

@@ -98,15 +98,18 @@ static bool read_form(const XmlElement *form, Arena *arena, Shape *shape, double
     return strcmp(form->name, "mesh") == 0 && read_mesh(form, arena, shape, size);
 }
 
-static void add_shape(const XmlElement *visual, const Palette *palette, int body, Mechanism *mechanism)
+/* False for a visual that has a geometry, but cannot be drawn. */
+static bool add_shape(const XmlElement *visual, const Palette *palette, int body, Mechanism *mechanism)
 {
     const XmlElement *geometry = xml_child(visual, "geometry");
     Shape shape = {.body = body};
     double size[3] = {0};
     Placement origin;
-    if (!geometry || !geometry->first_child || !read_form(geometry->first_child, mechanism->arena, &shape, size) ||
+    if (!geometry || !geometry->first_child)
+        return true;
+    if (!read_form(geometry->first_child, mechanism->arena, &shape, size) ||
         urdf_read_origin(visual, &origin, NULL) != PF_OK)
-        return;
+        return false;
     shape.size = vec3_constant(mechanism->graph, size);
     shape.offset = vec3_constant(mechanism->graph, origin.shift);
     shape.turn = mat3_constant(mechanism->graph, (const double *)origin.turn);
@@ -115,14 +118,25 @@ static void add_shape(const XmlElement *visual, const Palette *palette, int body
     if (shape.has_color)
         memcpy(shape.color, color.rgba, sizeof shape.color);
     (void)PUSH(mechanism->arena, mechanism->shapes, shape);
+    return true;
 }
 
 void urdf_add_shapes(const UrdfRobot *robot, int first_body, Mechanism *mechanism)
 {
     Palette palette = read_palette(robot);
+    const XmlElement *left_out = NULL;
     for (int i = 0; i < robot->links.count; i++) {
         const XmlElement *link = robot->links.items[robot->order[i]].element;
         for (const XmlElement *visual = xml_child(link, "visual"); visual; visual = xml_next(visual))
-            add_shape(visual, &palette, first_body + i, mechanism);
+            if (!add_shape(visual, &palette, first_body + i, mechanism) && !left_out)
+                left_out = visual;
     }
+    if (left_out)
+        (void)PUSH(
+            mechanism->arena, mechanism->warnings,
+            arena_printf(
+                mechanism->arena,
+                "%s:%d: this <visual> is not drawn, nor any like it: it needs a box, sphere, cylinder or mesh, and "
+                "numbers with decimal points, an ASCII '-' and plain spaces",
+                left_out->place.source->path, place_line(left_out->place)));
 }

@@ -1,6 +1,7 @@
 #include "read/urdf_xml.h"
 
 #include "base/number.h"
+#include "base/unicode.h"
 
 #include <expat.h>
 #include <string.h>
@@ -83,13 +84,6 @@ static void on_doctype(void *context, const char *name, const char *system, cons
                              "a DOCTYPE that defines entities is not supported; write their values out"));
 }
 
-static void on_unknown_entity(void *context, const char *name, int is_parameter)
-{
-    (void)is_parameter;
-    XmlReader *reader = context;
-    stop(reader, FAIL_AT(reader->error, current_place(reader), "unknown entity '&%s;'", name));
-}
-
 /* Robots' own parser takes comments that XML forbids: with "--" inside, or before the declaration. */
 static void blank_comments(char *text)
 {
@@ -108,6 +102,25 @@ static void blank_comments(char *text)
     }
 }
 
+/* expat takes an entity for one of a DTD that it has not read, and leaves it out of an attribute without a word. */
+static void blank_external_doctype(char *text)
+{
+    char *start = strstr(text, "<!DOCTYPE");
+    char *end = start ? start + strcspn(start, "[>") : NULL;
+    if (end && *end == '>')
+        memset(start, ' ', (size_t)(end + 1 - start));
+}
+
+static const char *stray_character(const char *at)
+{
+    int32_t character = unicode_next(&at, NULL);
+    if (character >= 0x80 && unicode_is_space(character))
+        return "a non-breaking space cannot stand here; write a plain one";
+    if (character >= 0x2018 && character <= 0x201E)
+        return "a curly quote cannot stand here; write a straight one";
+    return "this character cannot stand here";
+}
+
 static pf_status malformed(const XmlReader *reader)
 {
     enum XML_Error code = XML_GetErrorCode(reader->parser);
@@ -116,8 +129,9 @@ static pf_status malformed(const XmlReader *reader)
         return FAIL_NO_MEMORY(reader->error);
     if (code == XML_ERROR_NO_ELEMENTS && reader->root)
         return FAIL_AT(reader->error, place, "the file ends before </%s>", reader->root->name);
+    const char *at = reader->source->text + place.offset;
     if (code == XML_ERROR_INVALID_TOKEN)
-        return FAIL_AT(reader->error, place, "bad XML: this character cannot stand here");
+        return FAIL_AT(reader->error, place, "bad XML: %s", stray_character(at));
     return FAIL_AT(reader->error, place, "bad XML: %s", XML_ErrorString(code));
 }
 
@@ -127,6 +141,7 @@ pf_status xml_read(const Source *source, Arena *arena, const XmlElement **root, 
     if (!text)
         return FAIL_NO_MEMORY(error);
     blank_comments(text);
+    blank_external_doctype(text);
 
     /* Without namespaces, since real files use prefixes that they never declare. */
     XmlReader reader = {XML_ParserCreate("UTF-8"), source, (int)strspn(text, SPACE), arena, .error = error};
@@ -136,7 +151,6 @@ pf_status xml_read(const Source *source, Arena *arena, const XmlElement **root, 
     XML_SetUserData(reader.parser, &reader);
     XML_SetElementHandler(reader.parser, on_start, on_end);
     XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
-    XML_SetSkippedEntityHandler(reader.parser, on_unknown_entity);
     int length = (int)source->length - reader.skipped;
     if (XML_Parse(reader.parser, text + reader.skipped, length, XML_TRUE) != XML_STATUS_OK && reader.status == PF_OK)
         reader.status = malformed(&reader);

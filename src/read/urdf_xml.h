@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-enum { XML_MAX_DEPTH = 200, XML_MAX_ELEMENTS = 2000000 };
+enum { XML_MAX_DEPTH = 200, XML_MAX_ELEMENTS = 1000000 };
 
 typedef struct XmlElement {
     const char *name;

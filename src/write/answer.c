@@ -1,12 +1,13 @@
 #include "write/answer.h"
 
-#include "write/unicode.h"
+#include "base/unicode.h"
 
 #include <assert.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 Branch answer_begin(const char *command, Renderer render, pf_error *error)
 {
@@ -63,7 +64,7 @@ bool answer_require(Branch branch, pf_status status)
 /* JSON is UTF-8. The answer's own text is free to hold the mended string until it is formatted. */
 static const char *as_utf8(pf_answer *answer, const char *string)
 {
-    if (unicode_is_valid(string))
+    if (unicode_is_valid(string, strlen(string)))
         return string;
     text_clear(&answer->text);
     unicode_add_valid(&answer->text, string);

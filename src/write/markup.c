@@ -1,6 +1,6 @@
 #include "write/markup.h"
 
-#include "write/unicode.h"
+#include "base/unicode.h"
 
 #include <string.h>
 

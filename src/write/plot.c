@@ -1,8 +1,8 @@
 #include "write/plot.h"
 
+#include "base/unicode.h"
 #include "write/axis.h"
 #include "write/markup.h"
-#include "write/unicode.h"
 
 #include <math.h>
 #include <stdio.h>

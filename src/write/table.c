@@ -1,7 +1,7 @@
 #include "write/table.h"
 
 #include "base/number.h"
-#include "write/unicode.h"
+#include "base/unicode.h"
 
 #include <stdio.h>
 #include <string.h>

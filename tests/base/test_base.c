@@ -1,11 +1,15 @@
 /* Errors, names, numbers and memory. Expected values are written out by hand. */
+#include "base/draws.h"
 #include "base/names.h"
 #include "base/number.h"
 #include "base/text.h"
 
 #include <cmocka.h>
 #include <float.h>
+#include <math.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void an_error_shows_its_line_with_a_caret_under_the_characters(void **state)
@@ -90,6 +94,27 @@ static void numbers_are_read_as_the_compiler_reads_them(void **state)
         assert_false(number_parse(bad[i], strlen(bad[i]), &value));
 }
 
+/* Odd numbers just past 2^53, over a power of two, lie halfway between doubles. */
+static void long_numbers_round_as_the_c_library_does(void **state)
+{
+    (void)state;
+    Draws draws = {1};
+    for (int i = 0; i < 200000; i++) {
+        unsigned long long digits = draw_bits(&draws) >> (i % 16);
+        int places = i % 31;
+        if (i % 2) {
+            places %= 5;
+            digits =
+                (1ULL << 53 | (digits & UINT32_MAX) | 1) * (unsigned long long)pow(5, places) + (unsigned)(i % 3) - 1;
+        }
+        char text[64];
+        (void)snprintf(text, sizeof text, "%llue-%d", digits, places);
+        double value = 0;
+        if (!number_parse(text, strlen(text), &value) || value != strtod(text, NULL))
+            fail_msg("%s gave %a", text, value);
+    }
+}
+
 static void an_arena_s_failure_sticks_and_text_grows(void **state)
 {
     (void)state;
@@ -113,6 +138,7 @@ int main(void)
         cmocka_unit_test(a_listing_joins_names_once_each_and_counts_those_without_room),
         cmocka_unit_test(names_are_found_and_misspellings_guessed),
         cmocka_unit_test(numbers_are_read_as_the_compiler_reads_them),
+        cmocka_unit_test(long_numbers_round_as_the_c_library_does),
         cmocka_unit_test(an_arena_s_failure_sticks_and_text_grows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

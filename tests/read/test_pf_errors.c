@@ -50,6 +50,25 @@ static void faults_of_spelling(void **unused)
           {"$end", "no 'for'"}, {"$for i in 1..2\nfor j in 1..2\nend", "no 'end'"});
 }
 
+static void slips_of_pasting_name_their_cause(void **unused)
+{
+    (void)unused;
+    CHECK({"param m = 1,$5", "write a point"}, {"potential 9$,81*x", "write a point"},
+          {"init x = 0,25$", "write a point"}, {"let a = $\u2013x", "minus sign"}, {"let a$\u00ADb = 1", "U+00AD"},
+          {"let a$\uFE0F = 1", "U+FE0F"}, {"let a = 1$\u2028let b = 2", "Enter"},
+          {"let \u03BC = 1\nlet a = $\u00B5", "another Unicode letter"});
+}
+
+/* Each would tie the hands of later releases, since a model that opens must always open. */
+static void what_could_open_only_by_accident_is_refused(void **unused)
+{
+    (void)unused;
+    CHECK({"for i in 1..0\n$while x\nend", "unknown statement"}, {"for i in 1..0\nend $i", "end of the statement"},
+          {"let f[0](n) = n\nlet f[1](n) = if(n > 0, $f[1](n - 1), 1)\nlet a = f[1](3)", "declared before it"},
+          {"force $x + y - y = 1", "not arithmetic"}, {"rate $1*z = 1", "not arithmetic"},
+          {"guess $[x, --y] = 1", "not arithmetic"}, {"when x > 1: $(k + 0) = 2", "not arithmetic"});
+}
+
 static void faults_of_names(void **unused)
 {
     (void)unused;
@@ -102,12 +121,13 @@ static void faults_of_mechanics(void **unused)
           {"force $R.x = 1", "R.wx"}, {"force $k = 1", "a coordinate"}, {"constraint x $>= 0", "one-sided"},
           {"track $d(kp = 1): x' = 0", "no 'kp'"}, {"track $d(kd = 1): x'' = 0", "no gains"},
           {"track d: x = 0\nlet a = multiplier($d)", "control(x)"}, {"actuate R, $R.wx", "twice"},
-          {"actuate x(limit = $-1)", "zero or more"}, {"init $k = 2", "no coordinate"}, {"guess $x + y = 1", "a guess"},
-          {"init R = $diag(1, 1, -1)", "reflection"}, {"every $0: stop", "more than zero"},
-          {"when x > 1: $t = 0", "can assign only"}, {"when x > 1: $halt", "an action"},
-          {"when x > 1 $and y > 1: stop", "guard"}, {"gravity [0, 0, 1]\ngravity $[0, 0, 1]", "twice"},
-          {"output C = $mass_center()", "needs a body"}, {"body b(mass = $-1)", "zero or more"},
-          {"body b(mass = $x)", "the coordinate 'x'"}, {"body b(center = $[x', 0, 0])", "speed of 'x'"},
+          {"actuate x(limit = $-1)", "zero or more"}, {"init $k = 2", "no coordinate"},
+          {"guess $sin(x) = 1", "a guess"}, {"init R = $diag(1, 1, -1)", "reflection"},
+          {"every $0: stop", "more than zero"}, {"when x > 1: $t = 0", "can assign only"},
+          {"when x > 1: $halt", "an action"}, {"when x > 1 $and y > 1: stop", "guard"},
+          {"gravity [0, 0, 1]\ngravity $[0, 0, 1]", "twice"}, {"output C = $mass_center()", "needs a body"},
+          {"body b(mass = $-1)", "zero or more"}, {"body b(mass = $x)", "the coordinate 'x'"},
+          {"body b(center = $[x', 0, 0])", "speed of 'x'"},
           {"body b(mass = 1, center = [0, 0, 0], rotation = $2*rotz(y))", "not orthonormal"},
           {"body b(mass = 1, center = [0, 0, 0], inertia = $[[1, k, 0], [0, 1, 0], [0, 0, 1]])", "symmetric"},
           {"mass $[1, 0, 0, 0, y]*transpose([1, 0, 0, 0, x])", "[1, 5] and [5, 1]"});
@@ -136,7 +156,7 @@ static void text_past_a_limit_is_refused(void **unused)
     assert_too_large("let a = ", "-", 100000, "1", "nested more than");
     assert_too_large("let a = ", "t^", 100000, "1", "nested more than");
     assert_too_large("let f0(a) = a\n", "let f%d(a) = f%d(a)\n", 1000, "let b = f1000(1)", "nested more than");
-    assert_too_large("let f0(a) = a\n", "let f%d(a) = f%d(f%d(a))\n", 60, "let b = f60(t)", "too large");
+    assert_too_large("let f0(a) = a\n", "let f%d(a) = f%d(f%d(a))\n", 60, "let b = f60(t)", "steps");
     assert_too_large("", "for i%d in 1..2\n", 100, "", "loops are nested");
     assert_too_large("for i in 1..1e6\nfor j in 1..1e6\nend\nend", "", 0, "", "too large");
     assert_too_large("coord q[1e7]", "", 0, "", "must lie between");
@@ -182,6 +202,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faults_of_spelling),
+        cmocka_unit_test(slips_of_pasting_name_their_cause),
+        cmocka_unit_test(what_could_open_only_by_accident_is_refused),
         cmocka_unit_test(faults_of_names),
         cmocka_unit_test(faults_of_shape),
         cmocka_unit_test(faults_of_mechanics),

@@ -1,8 +1,11 @@
 /* What expressions mean. Each expected value is worked by hand, or by the C library. */
+#include "base/text.h"
+#include "read/pf/builtins.h"
 #include "support/written.h"
 
 #include <cmocka.h>
 #include <math.h>
+#include <string.h>
 
 typedef struct Case {
     const char *text;
@@ -86,6 +89,43 @@ static void a_function_sees_the_names_of_its_definition(void **unused)
           {"floor", 7}, {"power[2](3)", 9}, {"power[1](3)", 3}, {"outer(10)", 40}, {"path(3*t)'", 36});
 }
 
+/* So no word that a later release adds can break a model. */
+static void every_word_of_the_language_may_be_a_name(void **unused)
+{
+    (void)unused;
+    static const char *const WORDS[] = {
+        "let",     "param",     "const",   "input",      "coord",      "attitude",    "state", "rate",
+        "table",   "import",    "kinetic", "lagrangian", "potential",  "dissipation", "mass",  "force",
+        "torque",  "gravity",   "body",    "scenery",    "constraint", "nonideal",    "track", "actuate",
+        "disable", "ignorable", "init",    "guess",      "output",     "when",        "every", "for",
+        "in",      "end",       "at",      "on",         "as",         "base",        "and",   "or",
+        "not",     "stop",      "enable",  "bounce",     "limit",      "sphere",      "linear"};
+    const char *names[200];
+    size_t count = sizeof WORDS / sizeof *WORDS;
+    memcpy(names, WORDS, sizeof WORDS);
+    const Builtin *const groups[] = {SCALAR_BUILTINS, MATRIX_BUILTINS, MECHANICAL_BUILTINS};
+    for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
+        for (const Builtin *builtin = groups[i]; builtin->name; builtin++)
+            names[count++] = builtin->name;
+
+    static const char *const MODELS[] = {"coord @\nforce @ = 1\nforce [@] at [@]\nactuate @(limit = 1)\nconstraint @: "
+                                         "@ = 0\nbody @(mass = 1, center = [@, 0, 0])\n"
+                                         "when @ > 1: disable @, @ = 0\ninit @ = 1\nlet answer = 6 + @' - @'\n",
+                                         "let @(a) = 3*a\nlet answer = @(2)\n",
+                                         "param @ = 6\noutput @ = @\nlet answer = @\n",
+                                         "for @ in 6..6\nlet p[@] = @\nend\nlet f(@) = @\nlet answer = f(p[6])\n"};
+    for (size_t i = 0; i < count * (sizeof MODELS / sizeof *MODELS); i++) {
+        Text text = {0};
+        for (const char *at = MODELS[i / count]; *at; at++)
+            text_append(&text, *at == '@' ? names[i % count] : at, *at == '@' ? strlen(names[i % count]) : 1);
+        Written model;
+        written_open(&model, text.bytes);
+        assert_calculates(&model, "answer", 6);
+        written_close(&model);
+        text_free(&text);
+    }
+}
+
 static void text_may_be_typed_in_many_ways(void **unused)
 {
     (void)unused;
@@ -140,6 +180,7 @@ int main(void)
         cmocka_unit_test(any_expression_has_rates_and_partial_derivatives),
         cmocka_unit_test(matrices_follow_linear_algebra),
         cmocka_unit_test(a_function_sees_the_names_of_its_definition),
+        cmocka_unit_test(every_word_of_the_language_may_be_a_name),
         cmocka_unit_test(text_may_be_typed_in_many_ways),
         cmocka_unit_test(loops_include_both_ends_and_may_be_empty),
         cmocka_unit_test(bodies_answer_for_their_pose_and_points),

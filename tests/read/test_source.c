@@ -39,6 +39,8 @@ static void every_encoding_gives_the_same_text(void **state)
     assert_decoded(LOAD("\xFE\xFF\0x\0=\0\xE9\xD8\x3D\xDE\x80"));
     assert_int_equal(LOAD("x=\xE9"), PF_OK);
     assert_string_equal(source_as_utf8(&arena, source)->text, "x=\u00E9");
+    assert_int_equal(LOAD("x\x92\x80"), PF_OK);
+    assert_string_equal(source_as_utf8(&arena, source)->text, "x\u2019\u20AC");
     assert_int_equal(LOAD(""), PF_OK);
     assert_string_equal(source->text, "");
 }
@@ -58,7 +60,10 @@ static void what_is_not_whole_text_is_refused(void **state)
     assert_refused(LOAD("\xFF\xFE\0\0x\0\0\0"), "UTF-32");
     assert_refused(source_load(&arena, "tests/absent.pf", (Place){0}, &source, &error), "tests/absent.pf");
     assert_refused(source_load(&arena, "tests", (Place){0}, &source, &error), "directory");
-    assert_refused(source_load(&arena, "/dev/zero", (Place){0}, &source, &error), "limit of 64 MB");
+    assert_refused(source_load(&arena, "/dev/zero", (Place){0}, &source, &error), "limit of 16 MB");
+    assert_refused(LOAD("{\\rtf1\\ansi coord x}"), "rich text");
+    assert_refused(source_load(&arena, "tests\\a.pf", (Place){0}, &source, &error), "write /");
+    assert_refused(source_load(&arena, "a.pf\r", (Place){0}, &source, &error), "carriage return");
 }
 
 static void a_urdf_is_known_by_its_name_or_its_start(void **state)

@@ -176,6 +176,8 @@ static void visuals_become_shapes_and_bad_ones_are_left_out(void **state)
                    "</link><material name='red'><color rgba='1 0 0 0.5'/></material>"),
              (UrdfImport){0});
     assert_int_equal(mechanism->shapes.count, 2);
+    assert_int_equal(mechanism->warnings.count, 1);
+    assert_non_null(strstr(mechanism->warnings.items[0], "is not drawn"));
     const Shape *shapes = mechanism->shapes.items;
     assert_int_equal(shapes[0].kind, SHAPE_CYLINDER);
     assert_vector(shapes[0].size, 0.5, 4, 0);
@@ -264,7 +266,9 @@ static void faults_are_refused_with_their_line_and_cause(void **state)
     assert_refused(ROBOT(LINK("a") LINK("b") JOINT("j", "fixed", "a", "b", "") "\n" JOINT("k", "fixed", "a", "b", "")),
                    3, "child of both 'j' and 'k'");
     assert_refused("<!DOCTYPE robot [<!ENTITY a 'x'><!ENTITY b '&a;&a;'>]>" ROBOT(LINK("&b;")), 1, "entities");
-    assert_refused("<!DOCTYPE robot SYSTEM 'parts.dtd'>" ROBOT(LINK("a") "&arm;"), 2, "'&arm;'");
+    assert_refused("<!DOCTYPE robot SYSTEM 'parts.dtd'>" ROBOT(LINK("a") "&arm;"), 2, "undefined entity");
+    assert_refused("<!DOCTYPE robot SYSTEM 'parts.dtd'>" ONE_JOINT("fixed", "<origin xyz='0 0 &minus;1'/>"), 3,
+                   "undefined entity");
 }
 
 static void files_past_a_limit_are_refused(void **state)

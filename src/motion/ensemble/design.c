@@ -94,9 +94,6 @@ static pf_status read_rows(Design *design, CsvReader *reader, const char *path, 
     size_t width = (size_t)design->factors.count;
     for (size_t room = 0;; ++*rows) {
         size_t used = (size_t)*rows * width;
-        if (used > SWEEP_MAX_TABLE_CELLS)
-            return FAIL_AT_LINE(error, path, csv_line(reader), 1, "a table of settings may hold at most %d numbers",
-                                SWEEP_MAX_TABLE_CELLS);
         if (used + width > room) {
             room = 2 * (used + width);
             double *grown = realloc(design->table, room * sizeof *grown);
@@ -150,7 +147,8 @@ pf_status design_make(Design *design, const pf_model *model, const pf_sweep_opti
         return FAIL(error, PF_BAD_INPUT, "a sweep needs at least one sample, and as many variations as it counts");
     if (options->table_path) {
         CsvReader *reader = NULL;
-        TRY(csv_open(options->table_path, (Place){0}, &reader, error));
+        CsvTally tally = {0};
+        TRY(csv_open_table(options->table_path, (Place){0}, &tally, &reader, error));
         pf_status status = read_table(design, model, reader, options->table_path, arena, error);
         csv_close(reader);
         TRY(status);

@@ -6,7 +6,6 @@
 #include "pfaff/sweep.h"
 
 #define SWEEP_MAX_RUNS INT64_C(1000000000000)
-enum { SWEEP_MAX_TABLE_CELLS = 50000000 };
 
 /* Before a name in a CSV header: its value is a setting, not a result. */
 #define SETTING_PREFIX "set."

@@ -75,8 +75,6 @@ Expr mark_switch(Reader *reader, Expr stepwise, const Token *first)
     if ((reader->is_instantaneous && !is_table) || (expr_uses(graph, stepwise) & USES_PENDING))
         return stepwise;
     Expr marked = expr_switch(graph, stepwise);
-    if (marked != stepwise && !graph->failure) /* an old switch is found by searching back from the newest */
-        reader_spend(reader, (graph->switches.count - graph->nodes[marked].b) / 64);
     while (reader->switch_labels->count < graph->switches.count && reader_spend(reader, STEPS_PER_ITEM)) {
         SwitchLabel label = {.text = label_since(reader, "", first), .place = place_since(reader, first)};
         (void)PUSH(reader->arena, *reader->switch_labels, label);

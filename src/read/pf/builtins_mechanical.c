@@ -20,7 +20,7 @@ static Value apply_diff(Reader *reader, const Call *call)
         bool is_pending = expr_uses(graph, e) & USES_PENDING;
         value_set(&partial, i, is_pending ? stand_in_for(reader, e) : expr_partial(graph, e, variable));
         if (graph->walk && (expr_uses(graph, e) & expr_uses(graph, variable)))
-            reader_spend(reader, graph->walk->count / 2);
+            reader_spend(reader, 2L * graph->walk->count);
     }
     return partial;
 }

@@ -27,9 +27,6 @@ typedef struct Character {
 /* `text` ends in NUL. */
 Character character_at(const char *text);
 
-/* 1 for ' and its like, 2 for a double prime, 3 for a triple one. */
-int character_prime_count(Character prime);
-
 /* What to write in place of a symbol that the language lacks, or NULL. */
 const char *character_advice(Character symbol);
 

@@ -1,8 +1,6 @@
 /* Statements that give names: to constants, variables, expressions and results. */
 #include "read/pf/draft.h"
 
-enum { MAX_FAMILY_INDICES = 8 };
-
 static Name parse_defined_name(Reader *reader, Space space)
 {
     Name name = parse_new_name(reader, space);
@@ -186,7 +184,7 @@ void read_state(Reader *reader)
 /* rate = states "=" expression */
 void read_rate(Reader *reader)
 {
-    Argument states = parse_arithmetic(reader);
+    Argument states = parse_variables(reader);
     for (int i = 0; i < value_count(&states.value); i++)
         if (!expr_is_variable(reader->graph, value_at(&states.value, i), VAR_STATE))
             reader_fail(reader, states.place, "expected a name that 'state' declared");
@@ -234,7 +232,7 @@ void read_output(Reader *reader)
 void read_ignorable(Reader *reader)
 {
     Mechanism *mechanism = reader->mechanism;
-    Argument named = parse_arithmetic(reader);
+    Argument named = parse_variables(reader);
     Value speeds = as_speeds(reader, &named);
     for (int i = 0; i < value_count(&speeds) && reader_spend(reader, 1); i++) {
         const Coordinate *owner =

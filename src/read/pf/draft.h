@@ -5,6 +5,7 @@
 #ifndef READ_PF_DRAFT_H
 #define READ_PF_DRAFT_H
 
+#include "read/csv.h"
 #include "read/pf/reader.h"
 
 enum { USES_PENDING = USES(VAR_STATE_RATE) };
@@ -49,7 +50,7 @@ typedef struct Draft {
     Place wanted_at[TOTAL_COUNT];
     int states_met;     /* in any pass */
     LIST(Table) tables; /* read once, so that each pass builds the same nodes */
-    int table_cells;
+    CsvTally table_tally;
     LIST(bool) is_checked; /* by node, for checks.c */
 } Draft;
 

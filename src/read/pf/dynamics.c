@@ -86,8 +86,10 @@ static void add_generalised_force(Reader *reader, const Argument *coordinates, b
 /* force = coordinates "=" expression | expression "at" expression */
 void read_force(Reader *reader)
 {
+    const Token *first = reader->token;
     Argument force = parse_arithmetic(reader);
     if (next_is(reader, TOKEN_EQUALS)) {
+        refuse_arithmetic_since(reader, first);
         add_generalised_force(reader, &force, false);
         return;
     }
@@ -107,7 +109,7 @@ void read_force(Reader *reader)
 /* nonideal = coordinates "=" expression */
 void read_nonideal(Reader *reader)
 {
-    Argument coordinates = parse_arithmetic(reader);
+    Argument coordinates = parse_variables(reader);
     add_generalised_force(reader, &coordinates, true);
 }
 

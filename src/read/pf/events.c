@@ -15,7 +15,7 @@ static void read_bounce(Reader *reader)
     static const char *const NAMES[] = {"restitution", NULL};
     const Token *name = reader->token;
     const Symbol *symbol = parse_symbol(reader, SPACE_CONSTRAINTS);
-    if (!symbol)
+    if (!symbol || !reader_spend(reader, value_count(&symbol->value)))
         return;
     if (reader->mechanism->constraints.items[symbol->index].is_track ||
         (value_uses(reader->graph, &symbol->value) & USES(VAR_ACCELERATION)))
@@ -58,7 +58,7 @@ static void read_assignment(Reader *reader)
 {
     if (token_ends_statement(reader->token))
         fail_expected(reader, "an action");
-    Argument targets = parse_arithmetic(reader);
+    Argument targets = parse_variables(reader);
     const Coordinate *attitude = attitude_of(reader, &targets.value);
     for (int i = 0; !attitude && i < value_count(&targets.value); i++)
         if (!is_variable_among(reader->graph, value_at(&targets.value, i), USES_MOTION & ~USES(VAR_TIME)))

@@ -110,6 +110,10 @@ static void bind_arguments(Reader *reader, const Function *function, int first_a
 Value call_function(Reader *reader, const Symbol *symbol, const Token *name)
 {
     const Function *function = &symbol->function;
+    int position = (int)(symbol - reader->scope->spaces[SPACE_VALUES].symbols.items);
+    if (position >= reader->frame.visible) /* a later member of a family */
+        return reader_fail(reader, place_since(reader, name),
+                           "a function can call only those declared before it, and '%s' is not one", symbol->name);
     int first = parse_arguments(reader);
     int count = reader->arguments.count - first;
     reader->arguments.count = first;
@@ -119,9 +123,8 @@ Value call_function(Reader *reader, const Symbol *symbol, const Token *name)
 
     Frame caller = reader->frame;
     const Token *after = reader->token;
-    reader->frame = (Frame){.first_local = reader->locals.count,
-                            .visible = (int)(symbol - reader->scope->spaces[SPACE_VALUES].symbols.items),
-                            .call = caller.call ? caller.call : name};
+    reader->frame =
+        (Frame){.first_local = reader->locals.count, .visible = position, .call = caller.call ? caller.call : name};
     bind_arguments(reader, function, first);
     jump_to(reader, function->body);
     Value value = parse_argument(reader).value;

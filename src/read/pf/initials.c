@@ -34,6 +34,8 @@ static void read_initial(Reader *reader, InitialList *list, bool is_guess)
     const char *what = is_guess ? "a guess" : "an initial condition";
     const Token *first = reader->token;
     Argument left = parse_using(reader, USES_MOTION, what);
+    if (is_guess)
+        refuse_arithmetic_since(reader, first);
     Place equals = expect(reader, TOKEN_EQUALS, "'='")->place;
     Argument right = parse_using(reader, USES_MOTION, what);
     const char *label = label_since(reader, is_guess ? "guess " : "init ", first);

@@ -1,4 +1,5 @@
 /* Text that is read after the model, and in its names: --set, and single expressions. */
+#include "base/unicode.h"
 #include "read/pf/draft.h"
 
 #include <string.h>
@@ -50,6 +51,8 @@ static Reader start_late_reader(const LateText *late, pf_error *error)
 /* Places and labels point into the text, so it is copied. */
 static pf_status keep_text(Arena *arena, const char *label, const char *text, const Source **kept, pf_error *error)
 {
+    if (strnlen(text, MAX_TEXT_BYTES + 1) > MAX_TEXT_BYTES)
+        return FAIL(error, PF_BAD_INPUT, "an expression has at most %d MB", MAX_TEXT_BYTES >> 20);
     Source *source = NEW(arena, Source, 1);
     const char *copy = arena_string(arena, text, strlen(text));
     if (!source || !copy)
@@ -74,17 +77,15 @@ static pf_status finish_late_reader(Reader *reader)
     return reader->status;
 }
 
-/* Whether the text from `start` to `end` is exactly a name of the model, however oddly spelt. */
-static bool is_plain_name(Reader *reader, const Source *source, int start, int end, Argument *named)
+/* Whether the start of the text is exactly a name of the model, however oddly spelt. */
+static bool is_plain_name(Reader *reader, const Source *source, int length, Argument *named)
 {
-    while (start < end && source->text[start] == ' ')
-        start++;
-    while (end > start && source->text[end - 1] == ' ')
-        end--;
-    const char *name = arena_string(&reader->scratch, source->text + start, (size_t)(end - start));
+    const char *start = source->text, *end = start + length;
+    unicode_trim(&start, &end);
+    const char *name = arena_string(&reader->scratch, start, (size_t)(end - start));
     if (!name)
         return false;
-    named->place = (Place){source, start, end - start};
+    named->place = (Place){source, (int)(start - source->text), (int)(end - start)};
     const Symbol *symbol = scope_find(reader->scope, SPACE_VALUES, name);
     if (symbol && (symbol->kind == SYMBOL_UNKNOWN || symbol->kind == SYMBOL_VALUE)) {
         named->value = symbol->value;
@@ -101,7 +102,7 @@ static Argument parse_target(Reader *reader, const Source *source)
     const char *equals = strchr(source->text, '=');
     for (int i = 0; equals && i < MAX_EQUALS_IN_NAME; i++, equals = strchr(equals + 1, '=')) {
         int offset = (int)(equals - source->text);
-        if (is_plain_name(reader, source, 0, offset, &target)) {
+        if (is_plain_name(reader, source, offset, &target)) {
             start_at(reader, source, offset + 1);
             return target;
         }
@@ -111,7 +112,7 @@ static Argument parse_target(Reader *reader, const Source *source)
     if (symbol && symbol->kind == SYMBOL_CONST)
         reader_fail(reader, reader->token->place, "'%s' is a 'const', which fixes the model's size; edit the model",
                     symbol->name);
-    target = parse_arithmetic(reader);
+    target = parse_variables(reader);
     expect(reader, TOKEN_EQUALS, "'=' and a value");
     return target;
 }
@@ -163,7 +164,7 @@ pf_status read_scalar(const LateText *late, const char *text, Uses allowed, Expr
     TRY(keep_text(late->arena, "expression", text, &source, error));
     Reader reader = start_late_reader(late, error);
     Argument whole;
-    if (source->length <= MAX_TEXT_BYTES && is_plain_name(&reader, source, 0, (int)source->length, &whole)) {
+    if (is_plain_name(&reader, source, (int)source->length, &whole)) {
         start_at(&reader, source, (int)source->length);
     } else {
         start_at(&reader, source, 0);

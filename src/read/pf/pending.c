@@ -112,7 +112,7 @@ int settle_pending(Reader *reader)
         define_state_rate(reader, i, states->items[i].value);
         known += !(expr_uses(reader->graph, states->items[i].value) & USES_PENDING);
     }
-    if (states->count > 0 && reader_spend(reader, reader->graph->count / 8))
+    if (states->count > 0)
         graph_forget_rates(reader->graph);
 
     for (int total = 0; total < TOTAL_COUNT; total++) {

@@ -44,7 +44,6 @@ static void read_pass(Reader *reader)
 
 static void read_until_nothing_is_pending(Reader *reader)
 {
-    long earlier_steps = 0;
     for (int known_before = 0; reader_ok(reader);) {
         read_pass(reader);
         if (!reader_ok(reader))
@@ -57,10 +56,8 @@ static void read_until_nothing_is_pending(Reader *reader)
             reader_fail(reader, pending,
                         "this cannot be worked out: it needs a rate or a total that depends on itself");
         known_before = known;
-        earlier_steps += reader->steps;
-        reader->steps = 0;
-        if (earlier_steps > MAX_STEPS_BEFORE_LAST_PASS)
-            reader_fail(reader, pending, "too many rates and totals are used before they are given; give each first");
+        reader->read_again_for = pending;
+        reader_spend(reader, reader->graph->count); /* their rates are worked out again */
     }
 }
 

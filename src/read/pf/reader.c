@@ -1,5 +1,7 @@
 #include "read/pf/reader.h"
 
+#include "read/pf/characters.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -29,6 +31,23 @@ bool reader_ok(Reader *reader)
     return true;
 }
 
+static bool is_digit_at(Place place, int offset)
+{
+    return offset >= 0 && character_at(place.source->text + offset).kind == CHARACTER_DIGIT;
+}
+
+/* Whether the place is the comma of 1,5, the number after it, or the end of that. */
+static bool is_at_decimal_comma(Place place)
+{
+    if (!place.source)
+        return false;
+    int comma = place.offset;
+    if (place.length == 0 || is_digit_at(place, comma))
+        while (is_digit_at(place, --comma))
+            continue;
+    return is_digit_at(place, comma - 1) && place.source->text[comma] == ',' && is_digit_at(place, comma + 1);
+}
+
 Value reader_fail(Reader *reader, Place place, const char *format, ...)
 {
     /* Exhausted memory makes zeros of everything, which would be blamed on the text. A missing rate is the text's. */
@@ -39,10 +58,11 @@ Value reader_fail(Reader *reader, Place place, const char *format, ...)
         va_start(arguments, format);
         (void)vsnprintf(reason, sizeof reason, format, arguments);
         va_end(arguments);
+        const char *hint = is_at_decimal_comma(place) ? "; if the comma marks decimals, write a point" : "";
         const Token *call = reader->frame.call;
-        reader_adopt(reader, call ? FAIL_AT(reader->error, place, "%s (in the call of '%s' on line %d)", reason,
+        reader_adopt(reader, call ? FAIL_AT(reader->error, place, "%s%s (in the call of '%s' on line %d)", reason, hint,
                                             call->text, call->line)
-                                  : FAIL_AT(reader->error, place, "%s", reason));
+                                  : FAIL_AT(reader->error, place, "%s%s", reason, hint));
     }
     return value_of_scalar(EXPR_ZERO);
 }
@@ -52,9 +72,11 @@ bool reader_spend(Reader *reader, long steps)
     if (reader->status != PF_OK)
         return false;
     reader->steps += steps;
-    if (reader->mechanism && reader->graph->count > MAX_OPERATIONS)
-        reader_fail(reader, reader->token->place,
-                    "the model is too large: its expressions have more than %d operations", MAX_OPERATIONS);
+    if (reader->steps > MAX_STEPS && reader->read_again_for.source)
+        reader_fail(reader, reader->read_again_for,
+                    "too many rates and totals are used before they are given: reading the model again for them takes "
+                    "more than %d steps; give each first",
+                    MAX_STEPS);
     else if (reader->steps > MAX_STEPS)
         reader_fail(reader, reader->token->place,
                     "the model is too large: its loops, functions and matrices take more than %d steps to write out",

@@ -51,6 +51,7 @@ struct Reader {
     LIST(Argument) arguments; /* of the calls and lists being read */
     int nesting;
     long steps;
+    Place read_again_for;  /* the pending value that called for this pass, or no place in the first */
     bool is_instantaneous; /* what is being read is never integrated, so its switches need not be located */
     bool met_loop_variable;
 
@@ -130,6 +131,10 @@ const char *nearest_word(Arena *arena, const char *const *words, const char *wor
 /* variables.c */
 const Coordinate *coordinate_owning(const Mechanism *mechanism, VariableKind kind, int index);
 const Coordinate *attitude_of(const Reader *reader, const Value *value); /* or NULL */
+
+/* What is assigned must be written as variables: `x + 0` is x only by the grace of folding. */
+Argument parse_variables(Reader *reader);
+void refuse_arithmetic_since(Reader *reader, const Token *first);
 
 /* The speed variables of a coordinate, an attitude, one axis of an attitude, or a vector of such. */
 Value as_speeds(Reader *reader, const Argument *coordinates);

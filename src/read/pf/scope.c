@@ -2,7 +2,7 @@
 #include "read/pf/reader.h"
 
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const NOUNS[SPACE_COUNT] = {"name", "body", "constraint", "output"};
@@ -24,7 +24,7 @@ const Symbol *find_visible(const Reader *reader, const char *name)
 const Local *find_local(const Reader *reader, const char *name)
 {
     for (int i = reader->locals.count - 1; i >= reader->frame.first_local; i--)
-        if (strcmp(reader->locals.items[i].name, name) == 0)
+        if (reader->locals.items[i].name[0] == name[0] && strcmp(reader->locals.items[i].name, name) == 0)
             return &reader->locals.items[i];
     return NULL;
 }
@@ -112,7 +112,7 @@ Value declare_coordinate(Reader *reader, int index, Place place)
 }
 
 typedef struct MemberName {
-    char text[MAX_MEMBER_NAME];
+    char text[MAX_NAME_BYTES + 1];
     size_t length;
 } MemberName;
 
@@ -120,11 +120,26 @@ static void extend(Reader *reader, MemberName *name, const char *more)
 {
     size_t length = strlen(more);
     if (name->length + length >= sizeof name->text) {
-        reader_fail(reader, reader->token->place, "a name with indices has fewer than %d bytes", MAX_MEMBER_NAME);
+        reader_fail(reader, reader->token->place, "a name with its indices has at most %d bytes", MAX_NAME_BYTES);
         return;
     }
     memcpy(name->text + name->length, more, length + 1);
     name->length += length;
+}
+
+/* Without printf, which would take half the time of a loop over a family. */
+static void extend_by_index(Reader *reader, MemberName *name, char before, int index)
+{
+    char text[16] = {0};
+    char *first = text + sizeof text - 1;
+    int rest = abs(index);
+    do
+        *--first = (char)('0' + rest % 10);
+    while ((rest /= 10) > 0);
+    if (index < 0)
+        *--first = '-';
+    *--first = before;
+    extend(reader, name, first);
 }
 
 /* indices = "[" whole ("," whole)* "]" */
@@ -133,9 +148,7 @@ static void parse_indices(Reader *reader, MemberName *name)
     expect(reader, TOKEN_OPEN_SQUARE, "'['");
     char before = '[';
     do {
-        char index[16];
-        (void)snprintf(index, sizeof index, "%c%d", before, parse_whole(reader, "an index"));
-        extend(reader, name, index);
+        extend_by_index(reader, name, before, parse_whole(reader, "an index"));
         before = ',';
     } while (accept(reader, TOKEN_COMMA));
     expect(reader, TOKEN_CLOSE_SQUARE, "',' or ']'");
@@ -267,6 +280,20 @@ static const char *other_meaning(const Reader *reader, const char *name)
     return builtin_find(name) ? "a function: give its arguments in brackets" : NULL;
 }
 
+/* A name of the model that differs from `name` only in a letter that has a twin, or NULL. */
+static const char *look_alike(Reader *reader, Space space, const char *name)
+{
+    static const char *const TWINS[] = {"\u00B5", "\u03BC", "\u2126", "\u03A9", "\u03D5", "\u03C6", "\u03F5", "\u03B5"};
+    for (size_t i = 0; i < sizeof TWINS / sizeof *TWINS; i++) {
+        const char *at = strstr(name, TWINS[i]);
+        const char *other =
+            at ? reader_printf(reader, "%.*s%s%s", (int)(at - name), name, TWINS[i ^ 1], at + strlen(TWINS[i])) : NULL;
+        if (other && scope_find(reader->scope, space, other))
+            return other;
+    }
+    return NULL;
+}
+
 static const char *likely_meant(Reader *reader, Space space, const Token *name)
 {
     if (space == SPACE_VALUES && strcmp(name->text, "π") == 0)
@@ -285,11 +312,15 @@ void fail_unknown_name(Reader *reader, Space space, const Token *name)
         return;
     int later = line_of_later_declaration(name, space);
     const char *meaning = space == SPACE_VALUES ? other_meaning(reader, name->text) : NULL;
+    const char *twin = look_alike(reader, space, name->text);
     const char *nearest = likely_meant(reader, space, name);
     if (later)
         reader_fail(reader, name->place, "'%s' is used before it is declared, on line %d", name->text, later);
     else if (meaning)
         reader_fail(reader, name->place, "'%s' is %s", name->text, meaning);
+    else if (twin)
+        reader_fail(reader, name->place, "unknown %s '%s'; '%s' looks the same, but has another Unicode letter",
+                    NOUNS[space], name->text, twin);
     else if (nearest)
         reader_fail(reader, name->place, "unknown %s '%s'; did you mean '%s'?", NOUNS[space], name->text, nearest);
     else

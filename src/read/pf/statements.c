@@ -86,29 +86,43 @@ static void fail_unknown_statement(Reader *reader)
         reader_fail(reader, first->place, "unknown statement '%s'", first->text);
 }
 
-static void read_statement(Reader *reader)
+/* The statement that starts next; NULL on failure. */
+static const Statement *find_statement(Reader *reader)
 {
-    for (const Statement *statement = STATEMENTS; statement < STATEMENTS + STATEMENT_COUNT; statement++) {
-        if (!accept_word(reader, statement->word))
-            continue;
-        reader->is_instantaneous = statement->is_instantaneous;
-        do
-            statement->read(reader);
-        while (reader_ok(reader) && statement->takes_list && accept(reader, TOKEN_COMMA));
-        expect_end(reader);
-        return;
-    }
+    for (const Statement *statement = STATEMENTS; statement < STATEMENTS + STATEMENT_COUNT; statement++)
+        if (token_is_word(reader->token, statement->word))
+            return statement;
     fail_unknown_statement(reader);
+    return NULL;
 }
 
-/* Passes the rest of a loop, with its `end`. */
+static void read_statement(Reader *reader)
+{
+    const Statement *statement = find_statement(reader);
+    if (!statement)
+        return;
+    advance(reader);
+    reader->is_instantaneous = statement->is_instantaneous;
+    do
+        statement->read(reader);
+    while (reader_ok(reader) && statement->takes_list && accept(reader, TOKEN_COMMA));
+    expect_end(reader);
+}
+
+/* Passes the rest of an empty loop, with its `end`. An unknown statement is refused even here, so that a later release
+ * may give its word a meaning. */
 static void skip_loop(Reader *reader)
 {
     for (int depth = 1; depth > 0 && reader_ok(reader);) {
         const Token *first = reader->token;
-        depth += token_is_word(first, "for") - token_is_word(first, "end");
-        jump_to(reader, token_next_statement(first));
-        reader_spend(reader, token_next_statement(first) - first);
+        if (accept_word(reader, "end")) {
+            depth--;
+            expect_end(reader);
+        } else if (token_is_word(first, "for") || find_statement(reader)) {
+            depth += token_is_word(first, "for");
+            jump_to(reader, token_next_statement(first));
+            reader_spend(reader, token_next_statement(first) - first);
+        }
     }
 }
 

@@ -18,7 +18,7 @@ typedef struct Samples {
     const char *path;
     LIST(int) columns;
     LIST(double) cells; /* by rows */
-    int rows, most_cells;
+    int rows;
 } Samples;
 
 static pf_status read_rows(CsvReader *csv, Samples *samples, pf_error *error)
@@ -38,9 +38,6 @@ static pf_status read_rows(CsvReader *csv, Samples *samples, pf_error *error)
                                 number_exact(before).text);
         for (int i = 0; i < width; i++)
             (void)PUSH(&samples->arena, samples->cells, row[i]);
-        if (samples->cells.count > samples->most_cells)
-            return FAIL_AT_LINE(error, samples->path, csv_line(csv), 1, "a model's tables have at most %d cells",
-                                MAX_TABLE_CELLS);
     }
 }
 
@@ -150,13 +147,13 @@ static void load_table(Reader *reader, const char *path, Place asked_at, Curve l
 {
     Draft *draft = reader->draft;
     CsvReader *csv = NULL;
-    if (!reader_spend(reader, STEPS_PER_FILE) || !reader_adopt(reader, csv_open(path, asked_at, &csv, reader->error)))
+    if (!reader_spend(reader, STEPS_PER_FILE) ||
+        !reader_adopt(reader, csv_open_table(path, asked_at, &draft->table_tally, &csv, reader->error)))
         return;
-    Samples samples = {.path = path, .most_cells = MAX_TABLE_CELLS - draft->table_cells};
+    Samples samples = {.path = path};
     if (reader_adopt(reader, read_samples(csv, &samples, asked_at, reader->error))) {
         Table table = fit_curves(reader, csv, &samples, like);
         (void)PUSH(&reader->scratch, draft->tables, table);
-        draft->table_cells += samples.cells.count;
     }
     arena_free(&samples.arena);
     csv_close(csv);

@@ -1,12 +1,11 @@
 #include "read/pf/tokens.h"
 
 #include "base/number.h"
+#include "base/unicode.h"
 #include "read/pf/characters.h"
 #include "read/pf/limits.h"
 
 #include <string.h>
-
-enum { MAX_NUMBER_BYTES = 400 };
 
 typedef struct Lexer {
     Arena *arena;
@@ -65,13 +64,14 @@ static pf_status refuse_character(const Lexer *lexer)
     const char *bytes = lexer->source->text + lexer->at;
     if (c.kind == CHARACTER_INVALID)
         return FAIL_AT(lexer->error, place, "the byte 0x%02X is not UTF-8; save the file as UTF-8", c.code);
+    const char *advice = character_advice(c);
     if (c.kind == CHARACTER_CONTROL)
-        return FAIL_AT(lexer->error, place, "unexpected control character U+%04X", c.code);
+        return FAIL_AT(lexer->error, place, "unexpected control character U+%04X; %s", c.code,
+                       advice ? advice : "delete it");
     if (c.kind == CHARACTER_SUPERSCRIPT)
         return FAIL_AT(lexer->error, place,
                        "the superscript '%.*s' is not read; write a power with ^, as in x^2, or transpose(A)", c.length,
                        bytes);
-    const char *advice = character_advice(c);
     return FAIL_AT(lexer->error, place, "unexpected character '%.*s'%s%s", c.length, bytes, advice ? "; " : "",
                    advice ? advice : "");
 }
@@ -134,6 +134,8 @@ static pf_status read_name(Lexer *lexer, TokenKind kind)
                 *kept++ = *c;
         *kept = '\0';
     }
+    if (strlen(name) > MAX_NAME_BYTES)
+        return FAIL_AT(lexer->error, place_from(lexer, start), "a name has at most %d bytes", MAX_NAME_BYTES);
     token.text = name;
     return emit(lexer, start, token);
 }
@@ -309,7 +311,7 @@ static pf_status read_next(Lexer *lexer)
         return emit(lexer, start, (Token){.kind = TOKEN_MINUS});
     case CHARACTER_PRIME:
         lexer->at += c.length;
-        for (int i = 0; i < character_prime_count(c); i++)
+        for (int i = 0; i < unicode_prime_count((int32_t)c.code); i++)
             TRY(emit(lexer, start, (Token){.kind = TOKEN_PRIME}));
         return PF_OK;
     case CHARACTER_SYMBOL:

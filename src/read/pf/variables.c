@@ -30,6 +30,26 @@ bool is_variable_among(const Graph *graph, Expr e, Uses kinds)
     return node.op == OP_VARIABLE && (USES(node.a) & kinds) && (node.a != VAR_INPUT || node.b % INPUT_ORDERS == 0);
 }
 
+void refuse_arithmetic_since(Reader *reader, const Token *first)
+{
+    int depth = 0; /* in a call or an index */
+    for (const Token *token = first; reader->status == PF_OK && token < reader->token; token++) {
+        bool follows_name = token > first && token[-1].kind >= TOKEN_NAME && token[-1].kind <= TOKEN_CLOSE_SQUARE;
+        if (depth > 0 || (follows_name && token_nesting(token) > 0))
+            depth += token_nesting(token);
+        else if (token->kind >= TOKEN_PLUS && token->kind <= TOKEN_POWER)
+            reader_fail(reader, place_since(reader, first), "expected a name here, not arithmetic");
+    }
+}
+
+Argument parse_variables(Reader *reader)
+{
+    const Token *first = reader->token;
+    Argument variables = parse_arithmetic(reader);
+    refuse_arithmetic_since(reader, first);
+    return variables;
+}
+
 static Expr speed_of(Reader *reader, Expr e, Place place)
 {
     if (!is_variable_among(reader->graph, e, USES(VAR_POSITION) | USES(VAR_SPEED))) {

@@ -1,6 +1,6 @@
 /* What each of a model's variables is to an importer. The value references are those of templates/fmu.c.in. */
+#include "base/unicode.h"
 #include "write/export/fmu.h"
-#include "write/unicode.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "write/export/symbols.h"
 
-#include "write/unicode.h"
+#include "base/unicode.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-#include "read/unicode.h"
+#include "read/encoding.h"
 
 #include <stdint.h>
 #include <string.h>
 
-enum { HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, REPLACEMENT = 0xFFFD, LAST_CHARACTER = 0x10FFFF };
+enum { HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, REPLACEMENT = 0xFFFD };
 
 static bool starts_with(const char *bytes, size_t length, const char *mark, size_t mark_length)
 {
@@ -74,34 +74,17 @@ size_t utf8_from_utf16(const char *bytes, size_t length, Encoding encoding, char
     return written;
 }
 
-size_t utf8_from_latin1(const char *bytes, size_t length, char *out)
+size_t utf8_from_windows(const char *bytes, size_t length, char *out)
 {
+    /* From 0x80 on, where Latin-1 has control characters. */
+    static const uint16_t OWN[32] = {0x20AC, 0x0081, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021,
+                                     0x02C6, 0x2030, 0x0160, 0x2039, 0x0152, 0x008D, 0x017D, 0x008F,
+                                     0x0090, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022, 0x2013, 0x2014,
+                                     0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0x009D, 0x017E, 0x0178};
     size_t written = 0;
-    for (size_t i = 0; i < length; i++)
-        written += encode((unsigned char)bytes[i], out + written);
-    return written;
-}
-
-bool utf8_is_valid(const char *bytes, size_t length)
-{
-    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    for (size_t at = 0; at < length;) {
-        uint32_t character = (unsigned char)bytes[at++];
-        if (character < 0x80)
-            continue;
-        size_t following = character < 0xE0 ? 1 : character < 0xF0 ? 2 : 3;
-        if (character < 0xC0 || character >= 0xF8 || following > length - at)
-            return false;
-        character &= 0x3FU >> following;
-        for (size_t i = 0; i < following; i++) {
-            uint32_t next = (unsigned char)bytes[at++];
-            if (next >> 6 != 2)
-                return false;
-            character = character << 6 | (next & 0x3F);
-        }
-        if (character < least[following] || character > LAST_CHARACTER || is_surrogate(character, HIGH_SURROGATE) ||
-            is_surrogate(character, LOW_SURROGATE))
-            return false;
+    for (size_t i = 0; i < length; i++) {
+        uint32_t byte = (unsigned char)bytes[i];
+        written += encode(byte >= 0x80 && byte < 0xA0 ? OWN[byte - 0x80] : byte, out + written);
     }
-    return true;
+    return written;
 }
