@@ -187,16 +187,27 @@ static bool write_tape(Tape *tape, const KernelSpec *spec, Arena *brief, Arena *
     return true;
 }
 
+static pf_status check_size(long long elements, pf_error *error)
+{
+    if (elements <= TAPE_MAX_ELEMENTS)
+        return PF_OK;
+    return FAIL(error, PF_BAD_INPUT, "the model is too large: a kernel has room for %d values", TAPE_MAX_ELEMENTS);
+}
+
 pf_status tape_build(Tape *tape, const KernelSpec *spec, Arena *scratch, Arena *lasting, pf_error *error)
 {
     *tape = (Tape){.lanes = spec->lanes};
     TRY(graph_status(spec->graph, (Place){0}, error));
+    TRY(check_size(spec->layout->total, error));
+    TRY(check_size(spec->result_count, error));
 
     /* The flow is freed here, so that the back end reuses its pages: fresh ones cost more than the work on them. */
     Arena brief = {0};
     bool written = write_tape(tape, spec, &brief, scratch, lasting);
     arena_free(&brief);
-    return written ? PF_OK : FAIL_NO_MEMORY(error);
+    if (!written)
+        return FAIL_NO_MEMORY(error);
+    return check_size((long long)tape->prologue.count + tape->body.count + tape->cell_count, error);
 }
 
 double *tape_new_memory(const Tape *tape, int cell_count, Arena *arena)

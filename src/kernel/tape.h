@@ -46,6 +46,10 @@ typedef struct Tape {
     int operations; /* in the body */
 } Tape;
 
+/* The most variables, results, and steps and cells together. Machine code reaches each by a signed 32-bit count of
+ * bytes, in four lanes too. */
+enum { TAPE_MAX_ELEMENTS = 60000000 };
+
 /* The batches and calls go in `lasting`, since running code points at them; all else goes in `scratch`. */
 pf_status tape_build(Tape *tape, const KernelSpec *spec, Arena *scratch, Arena *lasting, pf_error *error);
 

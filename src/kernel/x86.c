@@ -13,6 +13,10 @@ enum { CELL_SIGN, CELL_MAGNITUDE, CELL_ONE, CELL_ZERO, OWN_CELLS };
  * each batch, also aims every base register and may spill every vector register. */
 enum { MOST_STEP_BYTES = 144, FRAME_BYTES = 512, ENTRY_ALIGNMENT = 64 };
 
+/* No more values are spilt than there are steps; and a step's number is also multiplied by MOST_REGISTERS. */
+_Static_assert(TAPE_MAX_ELEMENTS + OWN_CELLS < INT_MAX / (KERNEL_LANES * sizeof(double)), "displacements fit");
+_Static_assert(TAPE_MAX_ELEMENTS < INT_MAX / MOST_REGISTERS, "ranks fit");
+
 /* A value in memory is read in place, unless it has this many more uses soon. */
 enum { POPULAR_USES = 3, POPULAR_WITHIN_STEPS = 32 };
 

@@ -3,11 +3,11 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #if HOST_X86 && defined(__linux__)
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -164,6 +164,31 @@ static void a_chain_of_a_million_operations_runs(void **state)
     graph_free(&sample.graph);
 }
 
+static void the_furthest_variable_is_read_and_one_further_is_refused(void **state)
+{
+    (void)state;
+    size_t size = sizeof(double) * KERNEL_LANES * TAPE_MAX_ELEMENTS;
+    double *x = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    assert_true(x != MAP_FAILED);
+    Sample sample;
+    sample_init(&sample, 0);
+    sample.layout = (Layout){.count[VAR_POSITION] = TAPE_MAX_ELEMENTS, .total = TAPE_MAX_ELEMENTS};
+    add_result(&sample, expr_scale(&sample.graph, 3, position(&sample, TAPE_MAX_ELEMENTS - 1)));
+    x[size / sizeof *x - 1] = 5;
+    for (Form form = INTERPRETED; form < FORMS; form++) {
+        double y[KERNEL_LANES];
+        run_form(&sample, form, KERNEL_LANES, x, y);
+        assert_same_bits(y[KERNEL_LANES - 1], 15);
+    }
+    munmap(x, size);
+
+    sample.layout.total++;
+    KernelSpec spec = sample_spec(&sample, fastest_backend(), KERNEL_LANES);
+    Kernel *kernel = NULL;
+    assert_int_equal(kernel_compile(&spec, &kernel, NULL), PF_BAD_INPUT);
+    graph_free(&sample.graph);
+}
+
 static void a_failed_graph_is_an_error(void **state)
 {
     (void)state;
@@ -249,6 +274,7 @@ int main(void)
         cmocka_unit_test(work_on_parameters_is_left_to_the_prologue),
         cmocka_unit_test(long_arrays_are_addressed_rightly),
         cmocka_unit_test(a_chain_of_a_million_operations_runs),
+        cmocka_unit_test(the_furthest_variable_is_read_and_one_further_is_refused),
         cmocka_unit_test(a_failed_graph_is_an_error),
 #if HOST_X86 && defined(__linux__)
         cmocka_unit_test(machine_code_is_not_writable),
