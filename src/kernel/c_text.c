@@ -302,13 +302,8 @@ static bool is_identifier(const char *name)
     return name[0] > '9' && !name[strspn(name, characters)];
 }
 
-pf_status kernel_write_c(const KernelSpec *spec, const char *name, Text *text, int *memory_doubles, pf_error *error)
-{
-    return kernel_write_c_sharing(spec, name, NULL, text, memory_doubles, error);
-}
-
-pf_status kernel_write_c_sharing(const KernelSpec *spec, const char *name, WrittenArrays *written, Text *text,
-                                 int *memory_doubles, pf_error *error)
+pf_status kernel_write_c(const KernelSpec *spec, const char *name, WrittenArrays *written, Text *text,
+                         int *memory_doubles, pf_error *error)
 {
     if (!is_identifier(name))
         return FAIL(error, PF_BAD_INPUT, "'%s' cannot be a name in C", name);

@@ -5,15 +5,6 @@
 #include "base/text.h"
 #include "kernel/kernel.h"
 
-/* Appends, for one lane and whatever the spec's back end:
- *
- *   enum { NAME_memory_doubles = ... };    the size of `memory`, at least 1; it needs no initial values
- *   static void NAME_prologue(...), NAME_body(...);    each a KernelFunction
- *
- * with the data arrays and the pieces that they use, all static and named NAME_something. `name` must be a C
- * identifier. Several kernels may share a file. `memory_doubles` may be NULL. */
-pf_status kernel_write_c(const KernelSpec *spec, const char *name, Text *text, int *memory_doubles, pf_error *error);
-
 /* The data arrays that a file holds already. Zero all but `arena`. */
 typedef struct WrittenArrays {
     Arena *arena;
@@ -21,8 +12,15 @@ typedef struct WrittenArrays {
     LIST(const char *) names;
 } WrittenArrays;
 
-/* The same, for a kernel that uses the arrays which earlier ones in its file have written. */
-pf_status kernel_write_c_sharing(const KernelSpec *spec, const char *name, WrittenArrays *written, Text *text,
-                                 int *memory_doubles, pf_error *error);
+/* Appends, for one lane and whatever the spec's back end:
+ *
+ *   enum { NAME_memory_doubles = ... };    the size of `memory`, at least 1; it needs no initial values
+ *   static void NAME_prologue(...), NAME_body(...);    each a KernelFunction
+ *
+ * with the data arrays and the pieces that they use, all static and named NAME_something. `name` must be a C
+ * identifier. Several kernels may share a file, and through `written` its arrays. That and `memory_doubles` may be
+ * NULL. */
+pf_status kernel_write_c(const KernelSpec *spec, const char *name, WrittenArrays *written, Text *text,
+                         int *memory_doubles, pf_error *error);
 
 #endif

@@ -41,7 +41,7 @@ static void write_sample(Trial *trial, Text *text, Text *driver, int number)
     KernelSpec spec = sample_spec(&sample, PF_BACKEND_PORTABLE, 1);
     const char *name = arena_printf(&trial->arena, "k%d", number);
     int doubles = 0;
-    assert_int_equal(kernel_write_c(&spec, name, text, &doubles, NULL), PF_OK);
+    assert_int_equal(kernel_write_c(&spec, name, NULL, text, &doubles, NULL), PF_OK);
 
     text_printf(driver, "    {\n        static double memory[%s_memory_doubles + 1], y[%d], x[] = {", name,
                 MOST_RESULTS);
@@ -129,7 +129,7 @@ static void a_name_that_is_no_identifier_is_refused(void **state)
     KernelSpec spec = sample_spec(&sample, PF_BACKEND_PORTABLE, 1);
     Text text = {0};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        assert_int_equal(kernel_write_c(&spec, names[i], &text, NULL, NULL), PF_BAD_INPUT);
+        assert_int_equal(kernel_write_c(&spec, names[i], NULL, &text, NULL, NULL), PF_BAD_INPUT);
     assert_int_equal(text.length, 0);
     graph_free(&sample.graph);
 }

@@ -134,7 +134,7 @@ static pf_status add_kernel(Tables *tables, ExprList results, pf_error *error)
                            .backend = PF_BACKEND_PORTABLE,
                            .lanes = 1};
         int doubles = 0;
-        TRY(kernel_write_c_sharing(&spec, name, &tables->arrays, tables->code, &doubles, error));
+        TRY(kernel_write_c(&spec, name, &tables->arrays, tables->code, &doubles, error));
         if (!PUSH(&tables->snapshot->arena, tables->kernels, (WrittenKernel){results, tables->kernel_doubles}))
             return FAIL_NO_MEMORY(error);
         tables->kernel_doubles += doubles;
