@@ -1,5 +1,6 @@
 /* Reading and formatting an answer. A pf_item is a json_t. */
 #include "base/file.h"
+#include "base/unicode.h"
 #include "write/json.h"
 #include "write/picture.h"
 #include "write/show.h"
@@ -29,14 +30,6 @@ static void show_warnings(Text *text, const json_t *warnings)
         text_printf(text, "... and %d more, which the JSON has\n", count - MAX_WARNINGS_SHOWN);
 }
 
-/* A name from a file must not drive the reader's terminal. */
-static void blank_control_characters(Text *text)
-{
-    for (size_t i = 0; i < text->length; i++)
-        if ((unsigned char)text->bytes[i] < ' ' && text->bytes[i] != '\n')
-            text->bytes[i] = ' ';
-}
-
 pf_status pf_answer_format(pf_answer *answer, pf_format format, const char **text, pf_error *error)
 {
     if (!answer || !text)
@@ -49,7 +42,8 @@ pf_status pf_answer_format(pf_answer *answer, pf_format format, const char **tex
     } else if (format == PF_FORMAT_TEXT) {
         answer->render(&answer->text, answer->root);
         show_warnings(&answer->text, member(answer->root, "warnings"));
-        blank_control_characters(&answer->text);
+        if (answer->text.bytes)
+            answer->text.length = unicode_make_printable(answer->text.bytes);
     } else if (format == PF_FORMAT_SVG) {
         TRY(write_picture(&answer->text, answer->root, error));
     } else {

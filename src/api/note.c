@@ -1,5 +1,7 @@
 #include "api/note.h"
 
+#include "base/unicode.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,4 +18,5 @@ void error_add_note(pf_error *error, const char *format, ...)
     va_end(arguments);
     size_t size = strlen(note) + 1;
     memcpy(error->message + strnlen(error->message, sizeof error->message - size), note, size);
+    (void)unicode_make_printable(error->message);
 }

@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/unicode.h"
+
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -23,6 +25,7 @@ static void vappend(pf_error *error, const char *format, va_list arguments)
 {
     size_t used = strlen(error->message);
     (void)vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
+    (void)unicode_make_printable(error->message + used);
 }
 
 static void append(pf_error *error, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -65,8 +68,8 @@ int place_line(Place place)
 static int count_characters(const char *from, const char *to)
 {
     int count = 0;
-    for (; from < to; from++)
-        count += starts_character(*from);
+    for (; from < to; count++)
+        (void)unicode_next(&from, to);
     return count;
 }
 
@@ -80,16 +83,7 @@ static void append_caret(pf_error *error, const char *from, const char *at, int 
         for (to = at + CONTEXT_BYTES; to > at && !starts_character(*to);)
             to--;
 
-    /* Control characters would move the caret, or command the terminal. */
-    char shown[2 * CONTEXT_BYTES + 1];
-    int count = 0;
-    for (const char *byte = from; byte < to; byte++) {
-        shown[count] = *byte;
-        if ((unsigned char)*byte < ' ' || *byte == 0x7F)
-            shown[count] = ' ';
-        count++;
-    }
-    append(error, "\n%5d | %.*s\n      | %*s^", error->line, count, shown, count_characters(from, at), "");
+    append(error, "\n%5d | %.*s\n      | %*s^", error->line, (int)(to - from), from, count_characters(from, at), "");
     int width = count_characters(at, length < to - at ? at + length : to);
     for (int i = 1; i < width && i < LONGEST_UNDERLINE; i++)
         append(error, "~");

@@ -61,6 +61,22 @@ bool unicode_is_valid(const char *bytes, size_t length)
     return true;
 }
 
+size_t unicode_make_printable(char *string)
+{
+    size_t length = 0;
+    for (const char *next = string; *next;) {
+        const char *start = next;
+        int32_t character = unicode_next(&next, NULL);
+        if ((character < ' ' && character != '\n') || (character >= 0x7F && character < 0xA0))
+            string[length++] = character == NOT_UTF8 ? '?' : ' ';
+        else
+            while (start < next)
+                string[length++] = *start++;
+    }
+    string[length] = '\0';
+    return length;
+}
+
 void unicode_add_valid(Text *text, const char *string)
 {
     while (*string) {

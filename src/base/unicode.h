@@ -17,6 +17,10 @@ bool unicode_is_valid(const char *bytes, size_t length);
 /* Appends the string, with U+FFFD for each byte that is not UTF-8. */
 void unicode_add_valid(Text *text, const char *string);
 
+/* So that text from a file cannot drive a terminal: puts a space for each control character but the line feed, and '?'
+ * for each byte that is not UTF-8. Gives the new length, which is no greater. */
+size_t unicode_make_printable(char *string);
+
 /* Columns on a terminal, whatever the locale: none for a combining mark, two for a wide letter. */
 int unicode_width(const char *string);
 

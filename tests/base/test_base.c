@@ -25,6 +25,25 @@ static void an_error_shows_its_line_with_a_caret_under_the_characters(void **sta
     assert_string_equal(error.file, "m.pf");
 }
 
+static void a_message_is_utf8_and_cannot_drive_a_terminal(void **state)
+{
+    (void)state;
+    const char *text = "\x1B[2J \xC2\x9B \xB5 x caf\xE9";
+    Source source = {.path = "caf\xE9.pf", .text = text, .length = strlen(text)};
+    pf_error error;
+    error_set(&error, PF_BAD_INPUT, (Place){&source, 10, 1}, "unknown '%s'", "a\x7F\xC2\x9B\xCE\xB8\xCE");
+    assert_string_equal(error.message, "caf?.pf:1:10: error: unknown 'a  \xCE\xB8?'\n"
+                                       "    1 |  [2J   ? x caf?\n"
+                                       "      |          ^");
+    assert_string_equal(error.file, source.path);
+
+    char thetas[2 * sizeof error.message + 1] = {0};
+    for (size_t i = 0; i < sizeof error.message; i++)
+        memcpy(&thetas[2 * i], "\xCE\xB8", 3);
+    error_set(&error, PF_BAD_INPUT, (Place){0}, "x%s", thetas);
+    assert_string_equal(&error.message[sizeof error.message - 4], "\xCE\xB8?");
+}
+
 static void a_very_long_line_is_cut_around_the_caret(void **state)
 {
     (void)state;
@@ -134,6 +153,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_error_shows_its_line_with_a_caret_under_the_characters),
+        cmocka_unit_test(a_message_is_utf8_and_cannot_drive_a_terminal),
         cmocka_unit_test(a_very_long_line_is_cut_around_the_caret),
         cmocka_unit_test(a_listing_joins_names_once_each_and_counts_those_without_room),
         cmocka_unit_test(names_are_found_and_misspellings_guessed),
