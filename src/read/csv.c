@@ -7,6 +7,7 @@
 #include "read/source.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -196,8 +197,26 @@ int csv_line(const CsvReader *reader)
     return reader->records.line;
 }
 
+typedef struct Spot {
+    int line, column;
+} Spot;
+
+/* A quoted cell may have line breaks. Columns count characters. */
+static Spot spot_in_row(const CsvReader *reader, const char *at)
+{
+    Spot spot = {reader->records.line, 1};
+    for (const char *next = reader->row.start; next < at;) {
+        int32_t character = unicode_next(&next, at);
+        if (character == '\n' || (character == '\r' && *next != '\n'))
+            spot = (Spot){spot.line + (spot.line < INT_MAX), 1};
+        else
+            spot.column++;
+    }
+    return spot;
+}
+
 #define FAIL_IN_ROW(reader, at, error, ...)                                                                            \
-    FAIL_AT_LINE(error, (reader)->records.path, (reader)->records.line, (int)((at) - (reader)->row.start) + 1,         \
+    FAIL_AT_LINE(error, (reader)->records.path, spot_in_row(reader, at).line, spot_in_row(reader, at).column,          \
                  __VA_ARGS__)
 
 /* How much of a cell a message shows: whole characters, on one line. */

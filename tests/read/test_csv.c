@@ -54,6 +54,15 @@ static void assert_is_the_clean_table(Table table, const char *label)
             fail_msg("%s\ngave %.17g", label, table.values[i / 2][i % 2]);
 }
 
+static void a_bad_cell_is_placed_by_its_own_line_and_characters(void **state)
+{
+    (void)state;
+    Table table = read_text("t,note,x'\n0,\"one\r\ntwo\nθρία\",many\n");
+    assert_int_equal(table.status, PF_BAD_INPUT);
+    assert_int_equal(table.error.line, 4);
+    assert_int_equal(table.error.column, 7);
+}
+
 static void every_spelling_gives_the_clean_files_numbers(void **state)
 {
     (void)state;
@@ -212,6 +221,7 @@ static void an_endless_row_is_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_bad_cell_is_placed_by_its_own_line_and_characters),
         cmocka_unit_test(every_spelling_gives_the_clean_files_numbers),
         cmocka_unit_test(a_title_is_told_from_a_header_of_any_names),
         cmocka_unit_test(what_is_ambiguous_or_broken_is_refused_with_its_line_and_cause),
