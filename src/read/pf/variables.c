@@ -93,6 +93,9 @@ static const char *describe_variable(Reader *reader, VariableKind kind, int inde
                                                               [VAR_REACTION] = "the reaction on",
                                                               [VAR_CONTROL] = "the control on"};
     const Mechanism *mechanism = reader->scope->mechanism;
+    /* A total or a rate from an earlier pass brings variables that this pass has yet to meet. */
+    if (index >= mechanism_layout(mechanism, reader->graph, 0).count[kind])
+        return "a variable that is declared below";
     switch (kind) {
     case VAR_TIME:
         return "time";
