@@ -5,6 +5,7 @@ set(PFAFF_CVODE AUTO CACHE STRING "Stiff motion on SUNDIALS CVODE: ON, OFF, or A
 set(PFAFF_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 option(PFAFF_TESTS "Build the tests and the C examples, if cmocka and Python are installed" ON)
 option(PFAFF_WERROR "Treat compiler warnings as errors" OFF)
+option(PFAFF_FUZZ "Build the fuzzers, with clang and libFuzzer" OFF)
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)

@@ -4,6 +4,7 @@
 # make test-exports  the exports in other tools: FMPy, clang, a compiler for Arm, pdfLaTeX
 # make lint    formatters, analysers and the rule of the rooms
 # make bench   speed against the peers; ONLY=arm,ball chooses rows, MARKDOWN=1 prints the table of docs/speed.md
+# make fuzz    the readers and the emitter under libFuzzer; ONLY=pf,csv chooses targets, SECONDS=900 is the time for each
 # make install into /usr/local, or PREFIX=...
 # make deb     the Debian package, in build/deb/
 # make wheel   the Python wheel, in build/dist/
@@ -13,13 +14,14 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
+SECONDS ?= 900
 JOBS ?= $(shell nproc)
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pfaff
 
 configure = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(1) $(CMAKE_FLAGS)
 compile = cmake --build "$(BUILD)" --parallel $(JOBS)
 
-.PHONY: all demo test test-exports lint bench install deb wheel test-packages clean
+.PHONY: all demo test test-exports lint bench fuzz install deb wheel test-packages clean
 .NOTPARALLEL:
 
 all:
@@ -65,6 +67,15 @@ bench:
 	@$(compile) --target pfaff pfaff_python bench_programs
 	@PFAFF_BUILD="$(BUILD)" PFAFF_CACHE="$(CACHE)" OPENBLAS_NUM_THREADS=1 \
 		"$(CACHE)/peers/bin/python" -B bench/run.py --only "$(ONLY)" $(if $(MARKDOWN),--markdown)
+
+fuzzing = -DPFAFF_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -gline-tables-only'
+
+fuzz: override BUILD := $(BUILD)/fuzz
+fuzz:
+	@tools/install-debian demo build fuzz
+	@CC=clang $(call configure,-DPFAFF_CVODE=ON -DPFAFF_FUZZ=ON $(fuzzing))
+	@$(compile) --target fuzzers
+	@python3 -B fuzz/run.py --build "$(BUILD)" --home "$(CACHE)/fuzz" --seconds $(SECONDS) --only "$(ONLY)"
 
 release = -DCMAKE_BUILD_TYPE=Release -DPFAFF_CVODE=ON -DPFAFF_TESTS=OFF
 

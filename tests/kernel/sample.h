@@ -21,6 +21,8 @@ typedef struct Sample {
     Expr results[MOST_RESULTS];
     int result_count;
     uint64_t seed;
+    const uint8_t *script; /* a fuzzer's bytes, which make the choices while they last */
+    size_t script_length;
 } Sample;
 
 /* Which operations a sample draws. The first two keep to values near 1, where rounding stays small. */
@@ -37,6 +39,18 @@ static inline double draw_number(uint64_t *seed)
 {
     double high = draw_below(seed, 1 << 30);
     return (high + draw_below(seed, 1 << 30) * 0x1p-30) * 0x1p-29 - 1;
+}
+
+/* Below `limit`. A choice takes one byte of the script, or two when one cannot reach the limit. */
+static inline int sample_choose(Sample *sample, int limit)
+{
+    size_t width = limit > UINT8_MAX + 1 ? 2 : 1;
+    if (sample->script_length < width)
+        return draw_below(&sample->seed, limit);
+    int choice = sample->script[0] | (width > 1 ? sample->script[1] << 8 : 0);
+    sample->script += width;
+    sample->script_length -= width;
+    return choice % limit;
 }
 
 static inline Expr sample_variable(Sample *sample, int i)
@@ -58,7 +72,7 @@ static inline void sample_init(Sample *sample, uint64_t seed)
 static inline Expr draw_arithmetic(Sample *sample, Expr a, Expr b, Expr c)
 {
     Graph *graph = &sample->graph;
-    switch (draw_below(&sample->seed, 8)) {
+    switch (sample_choose(sample, 8)) {
     case 0:
         return expr_neg(graph, a);
     case 1:
@@ -83,12 +97,12 @@ static inline Expr draw_function(Sample *sample, Repertoire repertoire, Expr a, 
 {
     static const double knots[] = {-1, -0.25, 0, 0.5, 2};
     Graph *graph = &sample->graph;
-    Op op = (Op)(OP_SQRT + draw_below(&sample->seed, OP_SELECT - OP_SQRT + 1));
+    Op op = (Op)(OP_SQRT + sample_choose(sample, OP_SELECT - OP_SQRT + 1));
     bool jumps = (op >= OP_FLOOR && op <= OP_SWITCH) || op >= OP_LESS;
     bool kinks = op == OP_ABS || op == OP_MIN || op == OP_MAX;
     if ((jumps && repertoire != EVERYTHING) || (kinks && repertoire == SMOOTH))
         op = OP_SIN;
-    bool wild = repertoire == EVERYTHING && draw_below(&sample->seed, 8) == 0;
+    bool wild = repertoire == EVERYTHING && sample_choose(sample, 8) == 0;
     if (!wild && (op == OP_SQRT || op == OP_LOG || op == OP_POW))
         a = expr_add_product(graph, EXPR_ONE, a, a);
     if (!wild && (op == OP_DIV || op == OP_ATAN2))
@@ -124,20 +138,20 @@ static inline void sample_draw(Sample *sample, Repertoire repertoire, int size, 
     Evaluator evaluator = {.graph = &sample->graph, .layout = &sample->layout, .variables = variables};
     while (count < VARIABLES + size) {
         Expr x[3];
-        bool fixed = draw_below(&sample->seed, 16) == 0;
+        bool fixed = sample_choose(sample, 16) == 0;
         for (int k = 0; k < 3; k++) {
-            int back = draw_below(&sample->seed, count < reach ? count : reach);
+            int back = sample_choose(sample, count < reach ? count : reach);
             x[k] = pool[fixed ? back % PARAMETERS : count - 1 - back];
         }
-        Expr e = draw_below(&sample->seed, rarity) ? draw_arithmetic(sample, x[0], x[1], x[2])
-                                                   : draw_function(sample, repertoire, x[0], x[1], x[2]);
+        Expr e = sample_choose(sample, rarity) ? draw_arithmetic(sample, x[0], x[1], x[2])
+                                               : draw_function(sample, repertoire, x[0], x[1], x[2]);
         double magnitude = fabs(evaluator_value(&evaluator, e));
         pool[count] = magnitude < 2 ? e : pool[count % VARIABLES];
         count++;
     }
-    sample->result_count = 1 + draw_below(&sample->seed, MOST_RESULTS);
+    sample->result_count = 1 + sample_choose(sample, MOST_RESULTS);
     for (int i = 0; i < sample->result_count; i++)
-        sample->results[i] = pool[count - 1 - (i % 2 ? draw_below(&sample->seed, count) : i % count)];
+        sample->results[i] = pool[count - 1 - (i % 2 ? sample_choose(sample, count) : i % count)];
     evaluator_free(&evaluator);
     free(pool);
 }
@@ -204,9 +218,14 @@ static inline void run_form(const Sample *sample, Form form, int lanes, const do
 }
 
 /* NaNs are all alike; zeros are not. */
+static inline bool have_same_bits(double a, double b)
+{
+    return (isnan(a) && isnan(b)) || (a == b && !signbit(a) == !signbit(b));
+}
+
 static inline void assert_same_bits(double got, double expected)
 {
-    if (!(isnan(got) && isnan(expected)) && !(got == expected && !signbit(got) == !signbit(expected)))
+    if (!have_same_bits(got, expected))
         fail_msg("got %a, expected %a", got, expected);
 }
 
