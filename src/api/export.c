@@ -3,8 +3,10 @@
 
 #include "api/options.h"
 #include "api/own_files.h"
+#include "api/run_warnings.h"
 #include "api/values.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "write/export/equation_sheet.h"
 #include "write/export/fmu.h"
 #include "write/show_export.h"
@@ -34,6 +36,28 @@ static pf_status write_fmu(Branch root, Code *code, const pf_export_options *opt
     return PF_OK;
 }
 
+/* The export has no way to say these itself. */
+static pf_status put_cautions(Branch root, Snapshot *snapshot, pf_error *error)
+{
+    if (snapshot->pilot_failure)
+        put_warning(root, "the pilot run ended early, as the export will from these settings: %s",
+                    snapshot->pilot_failure);
+    if (snapshot->stiff_step > 0)
+        put_warning(root,
+                    "the motion is stiff, and an export has no stiff method: its adaptive steps shrink to %s, and "
+                    "fixed steps above a third of that may be unstable",
+                    number_rounded(snapshot->stiff_step, 2).text);
+    put_run_warnings(root, snapshot->workspace, &snapshot->pilot_summary);
+    Listing held = {0};
+    TRY(snapshot_list_inputs_with_rates(snapshot, &held, error));
+    if (held.count)
+        put_warning(root,
+                    "the model needs the rate of %s, and an input that is set has none. To drive it smoothly, make it "
+                    "a coordinate, and its acceleration the input",
+                    listing_text(&held));
+    return PF_OK;
+}
+
 static pf_status write_code(Branch root, Code *code, const pf_workspace *workspace, const pf_export_options *options,
                             pf_error *error)
 {
@@ -46,9 +70,7 @@ static pf_status write_code(Branch root, Code *code, const pf_workspace *workspa
     put_string(root, "name", code->splicer.name);
     put_integer(root, "plans", code->snapshot.workspace->engine.plan_count);
     put_integer(root, "instance_bytes", (long)code->source.instance_bytes);
-    if (code->snapshot.pilot_failure)
-        put_warning(root, "the pilot run ended early, as the export will from these settings: %s",
-                    code->snapshot.pilot_failure);
+    TRY(put_cautions(root, &code->snapshot, error));
     if (!answer_is_sound(root))
         return PF_NO_MEMORY;
     if (options->kind == PF_EXPORT_FMU)

@@ -2,8 +2,8 @@
 #include "api/options.h"
 #include "api/plotting.h"
 #include "api/recording.h"
+#include "api/run_warnings.h"
 #include "api/values.h"
-#include "base/number.h"
 #include "motion/model.h"
 #include "motion/run.h"
 #include "motion/workspace.h"
@@ -76,10 +76,6 @@ static const char *method_name(const pf_simulate_options *options, const RunSumm
 static void put_summary(Branch root, const Mechanism *mechanism, const pf_simulate_options *options,
                         const RunSummary *summary)
 {
-    if (summary->snap > 0)
-        put_warning(root, "an event found the constraint '%s' off by %s, and moved the coordinates to meet it",
-                    mechanism->constraints.items[mechanism->rows.items[summary->snapped_row].constraint].name,
-                    number_rounded(summary->snap, 3).text);
     put_number(root, "drift", summary->drift);
     put_boolean(root, "stopped", summary->stopped);
     put_integer(root, "event_count", summary->when_count);
@@ -100,30 +96,6 @@ static void put_summary(Branch root, const Mechanism *mechanism, const pf_simula
     put_integer(root, "stiff_steps", summary->stiff_steps);
 }
 
-/* Only constraints take impacts. Where a pose has a corner the speeds are kept, so the body's velocity jumps. */
-static void warn_of_switches_in_poses(Branch root, const pf_workspace *workspace)
-{
-    const Mechanism *mechanism = &workspace->model->mechanism;
-    const Graph *graph = &workspace->graph;
-    Uses switching = USES_SWITCH;
-    for (int i = 0; i < mechanism->inputs.count; i++)
-        if (expr_uses(graph, workspace->definitions[mechanism->parameters.count + i]) & USES_SWITCH)
-            switching |= USES(VAR_INPUT);
-    for (int i = 0; i < mechanism->bodies.count; i++) {
-        const Body *body = &mechanism->bodies.items[i];
-        Uses uses = 0;
-        for (int k = 0; k < 9; k++)
-            uses |= expr_uses(graph, body->center.at[k / 3]) | expr_uses(graph, body->rotation.matrix.at[k / 3][k % 3]);
-        if (uses & switching) {
-            put_warning(root,
-                        "the pose of the body '%s' holds a switch or a table. If its path has a corner, the impact "
-                        "there is missing from this motion; a constraint would take it",
-                        body->name);
-            return;
-        }
-    }
-}
-
 static pf_status answer_run(pf_workspace *workspace, Relay *relay, const RunSummary *summary, pf_answer **answer,
                             pf_error *error)
 {
@@ -132,8 +104,7 @@ static pf_status answer_run(pf_workspace *workspace, Relay *relay, const RunSumm
     put_kind(root, "multipliers", workspace, PF_MULTIPLIER);
     put_rank(root, workspace);
     put_summary(root, &workspace->model->mechanism, relay->caller, summary);
-    if (summary->switches > 0)
-        warn_of_switches_in_poses(root, workspace);
+    put_run_warnings(root, workspace, summary);
     if (relay->caller->csv_path) {
         put_string(root, "csv", relay->caller->csv_path);
         put_integer(root, "csv_rows", relay->recording.csv.rows - 1);

@@ -190,13 +190,18 @@ static pf_status renew_plan(Run *run, pf_error *error)
     return PF_OK;
 }
 
+bool run_looks_stiff(const pf_workspace *workspace, double to)
+{
+    const Engine *engine = &workspace->engine;
+    return engine->history.stiff_votes >= STIFF_VOTES && to - *engine->time > STIFF_STEPS_LEFT * engine->history.h;
+}
+
 static bool has_become_stiff(const Run *run)
 {
     const Engine *engine = run->engine;
     if (run->trial_step > 0)
         return engine->step_length < 0.5 * run->trial_step;
-    return engine->history.stiff_votes >= STIFF_VOTES && stiff_is_built_in() &&
-           run->options->to - *engine->time > STIFF_STEPS_LEFT * engine->history.h &&
+    return run_looks_stiff(run->workspace, run->options->to) && stiff_is_built_in() &&
            engine->state_size <= LARGEST_STIFF_STATE;
 }
 

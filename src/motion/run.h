@@ -32,6 +32,9 @@ pf_status run_check_options(const pf_simulate_options *options, double start, pf
 pf_status run_motion(pf_workspace *workspace, const pf_simulate_options *options, Arena *arena, RunSummary *summary,
                      pf_error *error);
 
+/* Whether stability, not accuracy, holds DOP853's steps short, with many of them left until `to`. */
+bool run_looks_stiff(const pf_workspace *workspace, double to);
+
 /* Follows a run closely enough to draw it, whatever its samples are: at the start, after each step, on both sides of
  * each event, and inside steps. A failure of `see` ends the run. */
 typedef struct Observer {

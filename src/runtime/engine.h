@@ -62,8 +62,10 @@ typedef struct Path {
     void *context;
 } Path;
 
+/* Where a long has 32 bits, a week of steps at 1 kHz would overflow it. */
 typedef struct Counters {
-    long evaluations, general_evaluations, steps, rejected_steps, singular_poses, switches, when_firings, every_firings;
+    long long evaluations, general_evaluations, steps, rejected_steps;
+    long long singular_poses, switches, when_firings, every_firings;
 } Counters;
 
 /* What adaptive steps carry from one to the next. */

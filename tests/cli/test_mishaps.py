@@ -165,14 +165,14 @@ def hear_stops():
 
 
 class Destinations(MishapTest):
-    PRINTERS = [
+    PRINTERS = (
         ["check", "m.pf"],
         ["check", "m.pf", "--json"],
         ["export", "m.pf", "--as", "text"],
         ["examples"],
         ["--help"],
         *([*words, "-"] for words in FILE_WRITERS.values()),
-    ]
+    )
 
     def test_every_command_that_writes_is_tried_here(self):
         writing = {name for name in commands() if "--output" in run(name, "--help").stdout}

@@ -1,5 +1,6 @@
 """What the tests of the exports share: the examples, and exported C and FMUs loaded by ctypes."""
 
+import copy
 import ctypes
 import math
 import os
@@ -83,6 +84,10 @@ class Failure(Exception):
     pass
 
 
+def as_argument(value):
+    return c_double(value) if isinstance(value, float) else value
+
+
 class Compiled:
     """One instance of exported C."""
 
@@ -106,8 +111,7 @@ class Compiled:
         return function
 
     def call(self, name, *arguments):
-        arguments = [c_double(argument) if isinstance(argument, float) else argument for argument in arguments]
-        if status := self.function(name)(self.memory, *arguments):
+        if status := self.function(name)(self.memory, *map(as_argument, arguments)):
             blamed = (self.function("blamed", c_char_p)(self.memory, k) for k in range(9))
             text = self.function("status_text", c_char_p)(status)
             raise Failure(b"; ".join([text, *filter(None, blamed)]).decode())
@@ -158,11 +162,19 @@ class Fmu:
             b"test", 1, self.description.get("guid").encode(), b"", self.callbacks, 0, 1
         )
 
-    def call(self, name, *arguments):
+    def another(self):
+        """An instance of the same loaded binary."""
+        other = copy.copy(self)
+        other.handle = c_void_p(other.instantiate(early=False, event_mode=False))
+        return other
+
+    def function(self, name):
         if self.version == 2:
             name = name.replace("FMUState", "FMUstate").replace("Deserialize", "DeSerialize").replace("Float64", "Real")
-        arguments = [c_double(argument) if isinstance(argument, float) else argument for argument in arguments]
-        status = getattr(self.library, f"fmi{self.version}{name}")(self.handle, *arguments)
+        return getattr(self.library, f"fmi{self.version}{name}")
+
+    def call(self, name, *arguments):
+        status = self.function(name)(self.handle, *map(as_argument, arguments))
         if status > self.DISCARD:
             raise Failure(self.log[-1])
         return status
@@ -181,11 +193,12 @@ class Fmu:
     def set(self, name, value):
         self.access("Set", name, value)
 
-    def start(self, time=0.0):
+    def start(self, time=0.0, stop=None):
         self.time = time
+        experiment = 1, TOLERANCE, time, stop is not None, stop or 0.0
         if self.version == 2:
-            self.call("SetupExperiment", 1, TOLERANCE, time, 0, 0.0)
-        self.call("EnterInitializationMode", 1, TOLERANCE, time, 0, 0.0)
+            self.call("SetupExperiment", *experiment)
+        self.call("EnterInitializationMode", *experiment)
         self.call("ExitInitializationMode")
 
     def step(self, to):

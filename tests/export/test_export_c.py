@@ -5,6 +5,7 @@ import math
 import os
 import re
 import resource
+import subprocess
 import unittest
 
 from exported import EXAMPLE, EXAMPLES, STRICT, Compiled, ExportTest, Failure, horizon, write_sampled
@@ -147,6 +148,35 @@ class Text(ExportTest):
         self.tool("cc", *STRICT, *checks, "main.c", "rolling_disc.c", "engine.c", "-lm")
         expected = self.answer("simulate", EXAMPLE["rolling_disc"], "--set", "r=0.3", "--to", 1, "--step", 0.001)
         self.assert_close(float(self.tool("./a.out")), expected["values"]["lean"], 1e-8)
+
+    def test_a_model_may_be_called_like_a_part_of_the_runtime(self):
+        for name in ("plan", "kernel", "knows", "fault"):
+            self.succeed("export", EXAMPLE["pendulum"], "--as", "c", "-o", ".", "--name", name, "--pilot", 0)
+            self.tool("cc", *STRICT, "-fsyntax-only", f"{name}.c")
+
+    def test_flags_that_would_change_its_numbers_are_refused(self):
+        self.succeed("export", EXAMPLE["pendulum"], "--as", "c", "-o", ".", "--pilot", 0)
+        flags = {"-ffast-math": "rely on NaN", "-ffinite-math-only": "rely on NaN"}
+        if "clang" not in self.tool("cc", "--version"):  # which has no sign of the first, and ignores the second
+            flags |= {"-funsafe-math-optimizations": "order of its", "-fsingle-precision-constant": "single_precision"}
+        for flag, says in flags.items():
+            command = ["cc", flag, "-fsyntax-only", "pendulum.c"]
+            done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(says, done.stderr)
+
+    def test_the_export_warns_of_what_the_code_cannot_say(self):
+        def warnings(text):
+            model = self.write("m.pf", f"coord x\nkinetic x'^2/2\n{text}\n")
+            return " ".join(self.answer("export", model, "--as", "c", "-o", ".")["warnings"])
+
+        # DOP853 is stable up to a step of about 6 over the rate of decay.
+        stiff = re.search(r"stiff.* shrink to (\S+),", warnings("force x = -1e5*x' - x\ninit x = 1"))
+        self.assertTrue(2e-5 < float(stiff[1]) < 8e-5)
+        self.assertIn("'c' off by 1", warnings("constraint c: x = 1\ndisable c\nwhen t > 1: enable c"))
+        self.assertIn("rate of 'u',", warnings("input u = 0, f = 0\nconstraint x = u\nforce x = f"))
+        self.assertIn("rate of 'u',", warnings("input u = 0\ntrack x = u"))
+        self.assertEqual(warnings("input u = sin(t), f = 0\nconstraint x = u\nforce x = f"), "")
 
     def test_it_has_no_writable_data_and_needs_only_libm(self):
         self.succeed("export", write_sampled(self), "--as", "c", "-o", ".")

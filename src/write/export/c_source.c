@@ -76,6 +76,16 @@ static void add_variables(Text *text, const Mechanism *mechanism, const Splicer 
     text_free(&word);
 }
 
+/* A model called plan has a PLAN_SPEEDS, and so has the runtime. */
+static void reserve_groups(Splicer *splicer)
+{
+    for (int kind = PF_COORDINATE; kind < KIND_COUNT; kind++) {
+        splicer_reserve(splicer, GROUPS[kind].first);
+        if (GROUPS[kind].count)
+            splicer_reserve(splicer, GROUPS[kind].count);
+    }
+}
+
 static void add_groups(Text *text, const Mechanism *mechanism, const char *capitals)
 {
     text_add(text, "/* The first variable of each kind, and how many there are. Each speed has an acceleration, a "
@@ -107,9 +117,11 @@ static void write_header(CSource *source, const Mechanism *mechanism, const Spli
     text_free(&constants);
 }
 
-pf_status c_source_write(CSource *source, Snapshot *snapshot, const Splicer *splicer, pf_error *error)
+pf_status c_source_write(CSource *source, Snapshot *snapshot, Splicer *splicer, pf_error *error)
 {
     Text tables = {0}, *code = &source->code;
+    reserve_groups(splicer);
+    TRY(arena_status(splicer->arena, error));
     pf_status status = c_tables_write(snapshot, &tables, &source->instance_bytes, error);
     if (status == PF_OK) {
         uint64_t fingerprint = text_fingerprint(&tables, 0);
@@ -119,7 +131,8 @@ pf_status c_source_write(CSource *source, Snapshot *snapshot, const Splicer *spl
                     "#include \"%s.h\"\n\n#if %s_FINGERPRINT != 0x%016" PRIx64 "\n"
                     "#error \"the header is from another export\"\n#endif\n\n",
                     splicer->name, splicer->capitals, fingerprint);
-        text_add(code, "#include <stdint.h>\n\n/* ---- pfaff's runtime, of which a model needs only a part ---- */\n\n"
+        text_add(code, "#include <float.h>\n#include <limits.h>\n#include <stdint.h>\n\n"
+                       "/* ---- pfaff's runtime, of which a model needs only a part ---- */\n\n"
                        "#if defined(__GNUC__) || defined(__clang__)\n"
                        "#pragma GCC diagnostic ignored \"-Wunused-function\"\n#endif\n\n");
         splice_runtime(splicer, code);

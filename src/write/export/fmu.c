@@ -43,6 +43,7 @@ static pf_status write_texts(Fmu *fmu, const CSource *source, Parts *parts, pf_e
     TRY(fmu_list_variables(fmu, error));
     c_add_flags(&parts->tables, "PF_FMU_SETTABLE", fmu->is_settable,
                 first_variable(fmu->snapshot->mechanism, KIND_COUNT));
+    c_add_flags(&parts->tables, "PF_FMU_HAS_PRESENT", fmu->has_present, fmu->snapshot->mechanism->parameters.count);
     text_printf(&parts->tables, "static const char PF_FMU_TOKEN[] = \"%s\";\n\n", fmu->token);
     splice_template(fmu->splicer, &parts->wrapper, "fmu.c.in", &parts->tables);
     splice_template(fmu->splicer, &parts->wrapper, fmu->version == 3 ? "fmi3.c.in" : "fmi2.c.in", NULL);

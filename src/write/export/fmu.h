@@ -11,7 +11,7 @@ typedef struct FmuVariable {
     const char *description;
     int reference;
     FmuRole role;
-    bool is_flag, reads_inputs;
+    bool is_flag, reads_inputs, reads_time;
     double start;
 } FmuVariable;
 
@@ -23,6 +23,7 @@ typedef struct Fmu {
     char token[40];
     LIST(FmuVariable) variables;
     bool *is_settable; /* by variable of the model */
+    bool *has_present; /* by parameter: events assign it, so a second variable shows its value now */
     Listing renamed;   /* the names that could not be kept */
     Listing internal;  /* the inputs that the model drives itself */
 } Fmu;

@@ -69,22 +69,37 @@ static void add_variable(const Fmu *fmu, Text *xml, const FmuVariable *variable)
     text_add(xml, fmu->version == 3 ? "/>\n" : "/></ScalarVariable>\n");
 }
 
-/* Without `dependencies` an output counts as reading every input, and may close an algebraic loop. */
+static bool is_unknown(const FmuVariable *variable, bool is_initial)
+{
+    return variable->role == FMU_OUTPUT || (is_initial && variable->role == FMU_CALCULATED);
+}
+
+/* Without `dependencies` an output counts as reading every input, and may close an algebraic loop. Time is the first
+ * variable: FMI 3 knows it by its reference, and FMI 2 by its place. */
+static void add_unknown(const Fmu *fmu, Text *xml, const char *element, int place, bool is_initial)
+{
+    const FmuVariable *variable = &fmu->variables.items[place];
+    if (fmu->version == 3)
+        text_printf(xml, "    <%s valueReference=\"%d\"", element, variable->reference);
+    else
+        text_printf(xml, "      <Unknown index=\"%d\"", place + 1);
+    if (!is_initial && !variable->reads_inputs)
+        add_attribute(xml, "dependencies", !variable->reads_time ? "" : fmu->version == 3 ? "0" : "1");
+    text_add(xml, "/>\n");
+}
+
+/* FMI 2 puts them in an element, which may not be empty. */
 static void add_unknowns(const Fmu *fmu, Text *xml, const char *element, bool is_initial)
 {
-    if (fmu->version == 2)
-        text_printf(xml, "    <%ss>\n", element);
+    int count = 0;
     for (int i = 0; i < fmu->variables.count; i++) {
-        const FmuVariable *variable = &fmu->variables.items[i];
-        if (variable->role != FMU_OUTPUT && !(is_initial && variable->role == FMU_CALCULATED))
+        if (!is_unknown(&fmu->variables.items[i], is_initial))
             continue;
-        if (fmu->version == 3)
-            text_printf(xml, "    <%s valueReference=\"%d\"", element, variable->reference);
-        else
-            text_printf(xml, "      <Unknown index=\"%d\"", i + 1);
-        text_add(xml, is_initial || variable->reads_inputs ? "/>\n" : " dependencies=\"\"/>\n");
+        if (count++ == 0 && fmu->version == 2)
+            text_printf(xml, "    <%ss>\n", element);
+        add_unknown(fmu, xml, element, i, is_initial);
     }
-    if (fmu->version == 2)
+    if (count > 0 && fmu->version == 2)
         text_printf(xml, "    </%ss>\n", element);
 }
 

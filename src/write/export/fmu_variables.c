@@ -11,6 +11,7 @@ typedef struct Lister {
     NameTable taken;
     bool *is_assigned; /* by variable: an event changes it */
     bool assigns_parameters;
+    bool inputs_move_state; /* at an instant */
 } Lister;
 
 /* FMI has no tabs or line ends in a name, and XML no other control characters, so those are spelt as in C. */
@@ -68,6 +69,23 @@ static void mark_assigned(Lister *lister)
     }
 }
 
+/* In Event Mode an importer may set an input, have the events handled, and read the outputs, all at one instant. */
+static bool can_inputs_move_state(const Fmu *fmu)
+{
+    const Mechanism *mechanism = fmu->snapshot->mechanism;
+    const Graph *graph = &fmu->snapshot->workspace->graph;
+    Uses by_rows = 0, by_events = 0;
+    for (int i = 0; i < mechanism->rows.count; i++)
+        if (mechanism->rows.items[i].level != LEVEL_ACCELERATION)
+            by_rows |= expr_uses(graph, mechanism->rows.items[i].residual);
+    for (int e = 0; e < mechanism->events.count; e++)
+        by_events |=
+            expr_uses(graph, mechanism->events.items[e].trigger) | expr_uses(graph, mechanism->events.items[e].guard);
+    for (int a = 0; a < mechanism->actions.count; a++)
+        by_events |= expr_uses(graph, mechanism->actions.items[a].value);
+    return fmu->version == 3 && ((by_rows & USES(VAR_INPUT)) || (by_events & (USES(VAR_INPUT) | USES_SOLUTION)));
+}
+
 /* Importers set every parameter and input that they are offered, which would cut it off from its definition. */
 static void choose_setting_role(Lister *lister, pf_kind kind, int index, FmuVariable *variable)
 {
@@ -79,9 +97,9 @@ static void choose_setting_role(Lister *lister, pf_kind kind, int index, FmuVari
         variable->role = !follows ? FMU_PARAMETER : lister->assigns_parameters ? FMU_LOCAL : FMU_CALCULATED;
         return;
     }
-    bool is_signal = follows && (expr_uses(&workspace->graph, workspace->definitions[setting]) & ~USES(VAR_PARAMETER));
     variable->start = workspace->engine.inputs[index * INPUT_ORDERS];
-    variable->role = is_signal || lister->is_assigned[variable->reference] ? FMU_LOCAL : FMU_INPUT;
+    variable->role =
+        input_is_signal(workspace, index) || lister->is_assigned[variable->reference] ? FMU_LOCAL : FMU_INPUT;
     if (variable->role == FMU_LOCAL)
         listing_add(&lister->fmu->internal, variable->name);
 }
@@ -95,6 +113,7 @@ static FmuVariable describe_variable(Lister *lister, pf_kind kind, int index, in
         variable.role = FMU_TIME;
     } else if (kind <= PF_STATE) {
         variable.role = FMU_OUTPUT;
+        variable.reads_inputs = lister->inputs_move_state;
     } else if (kind <= PF_INPUT) {
         choose_setting_role(lister, kind, index, &variable);
     } else if (kind == PF_ENABLED) {
@@ -103,8 +122,9 @@ static FmuVariable describe_variable(Lister *lister, pf_kind kind, int index, in
         variable.role = lister->is_assigned[reference] ? FMU_LOCAL : FMU_PARAMETER;
     } else if (kind == PF_OUTPUT) {
         variable.role = FMU_OUTPUT;
-        variable.reads_inputs =
-            expr_uses(&workspace->graph, mechanism->outputs.items[index].value) & (USES_SOLUTION | USES(VAR_INPUT));
+        Uses uses = expr_uses(&workspace->graph, mechanism->outputs.items[index].value);
+        variable.reads_inputs = lister->inputs_move_state || (uses & (USES_SOLUTION | USES(VAR_INPUT)));
+        variable.reads_time = uses & USES(VAR_TIME);
     } else if (kind == PF_CONTROL && mechanism->track_rows.count && workspace->system.speeds[index].is_actuated) {
         variable.role = FMU_OUTPUT;
         variable.reads_inputs = true;
@@ -120,8 +140,10 @@ pf_status fmu_list_variables(Fmu *fmu, pf_error *error)
     Lister lister = {.fmu = fmu, .arena = arena, .workspace = fmu->snapshot->workspace};
     lister.is_assigned = NEW(arena, bool, count);
     fmu->is_settable = NEW(arena, bool, count);
+    fmu->has_present = NEW(arena, bool, mechanism->parameters.count);
     TRY(arena_status(arena, error));
     mark_assigned(&lister);
+    lister.inputs_move_state = can_inputs_move_state(fmu);
 
     for (int kind = 0, reference = 0; kind < KIND_COUNT; kind++) {
         for (int i = 0; i < mechanism->name_counts[kind]; i++, reference++) {
@@ -136,13 +158,15 @@ pf_status fmu_list_variables(Fmu *fmu, pf_error *error)
                                .reference = count,
                                .role = FMU_PARAMETER},
                  NULL);
-    for (int i = 0; i < mechanism->parameters.count; i++)
-        if (lister.is_assigned[parameters + i] && fmu->is_settable[parameters + i])
+    for (int i = 0; i < mechanism->parameters.count; i++) {
+        fmu->has_present[i] = lister.is_assigned[parameters + i] && fmu->is_settable[parameters + i];
+        if (fmu->has_present[i])
             add_variable(&lister,
                          (FmuVariable){.name = arena_printf(arena, "present.%s", mechanism->names[PF_PARAMETER][i]),
                                        .description = "The parameter as events have left it",
                                        .reference = count + 1 + i,
                                        .role = FMU_LOCAL},
                          NULL);
+    }
     return arena_status(arena, error);
 }

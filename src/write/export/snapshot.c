@@ -1,8 +1,8 @@
 #include "write/export/snapshot.h"
 
 #include "expr/rewrite.h"
+#include "expr/walk.h"
 #include "motion/plans.h"
-#include "motion/run.h"
 
 #include <string.h>
 
@@ -15,7 +15,8 @@ int first_variable(const Mechanism *mechanism, int kind)
 }
 
 typedef struct Pilot {
-    const Engine *engine;
+    Snapshot *snapshot;
+    double to;
     Progress progress;
     pf_status status; /* of the caller's callback */
     pf_error *error;
@@ -24,7 +25,11 @@ typedef struct Pilot {
 static int pilot_has_seen_enough(void *context, double fraction)
 {
     Pilot *pilot = context;
-    const Engine *engine = pilot->engine;
+    Snapshot *snapshot = pilot->snapshot;
+    const Engine *engine = &snapshot->workspace->engine;
+    if (run_looks_stiff(snapshot->workspace, pilot->to) &&
+        (snapshot->stiff_step == 0 || engine->history.h < snapshot->stiff_step))
+        snapshot->stiff_step = engine->history.h;
     pilot->status = progress_tell(pilot->progress, PILOT_SHARE * fraction, pilot->error);
     return pilot->status != PF_OK || engine->counters.steps >= PILOT_MOST_STEPS ||
            engine->plan_count >= EXPORT_MOST_PLANS;
@@ -33,15 +38,14 @@ static int pilot_has_seen_enough(void *context, double fraction)
 /* The run leaves its plans in the workspace. One that has no answer has still met some. */
 static pf_status fly_pilot(Snapshot *snapshot, double time, Progress progress, pf_error *error)
 {
-    Pilot pilot = {&snapshot->workspace->engine, progress, PF_OK, error};
+    Pilot pilot = {snapshot, time, progress, PF_OK, error};
     pf_simulate_options options = pf_simulate_defaults();
     options.to = time;
     options.method = PF_METHOD_DOP853;
     options.progress = pilot_has_seen_enough;
     options.context = &pilot;
-    RunSummary summary;
     pf_error why = {0};
-    pf_status status = run_motion(snapshot->workspace, &options, &snapshot->arena, &summary, &why);
+    pf_status status = run_motion(snapshot->workspace, &options, &snapshot->arena, &snapshot->pilot_summary, &why);
     TRY(pilot.status);
     if (status == PF_NO_ANSWER) {
         const char *reason = error_reason(&why);
@@ -134,6 +138,31 @@ pf_status snapshot_take(Snapshot *snapshot, const pf_workspace *like, double pil
     TRY(fly_pilot(snapshot, pilot_time, progress, error));
     TRY(workspace_find_start(snapshot->workspace, error));
     return describe_start(snapshot, error);
+}
+
+bool input_is_signal(const pf_workspace *workspace, int input)
+{
+    int setting = workspace->system.parameter_count + input;
+    return workspace->starts_following[setting] &&
+           (expr_uses(&workspace->graph, workspace->definitions[setting]) & ~USES(VAR_PARAMETER));
+}
+
+pf_status snapshot_list_inputs_with_rates(Snapshot *snapshot, Listing *listing, pf_error *error)
+{
+    static const KernelRole readers[] = {KERNEL_TERMS, KERNEL_NONIDEAL, KERNEL_STATE_RATES, KERNEL_OUTPUTS};
+    pf_workspace *workspace = snapshot->workspace;
+    Graph *graph = &workspace->graph;
+    for (size_t k = 0; k < sizeof readers / sizeof *readers; k++) {
+        ExprList results = workspace->kernels[readers[k]].results;
+        const Walk *walk = graph_walk_using(graph, results.items, results.count, USES(VAR_INPUT));
+        for (int i = 0; walk && i < walk->count; i++) {
+            int place = graph->nodes[walk->order[i]].b, input = place / INPUT_ORDERS;
+            if (expr_is_variable(graph, walk->order[i], VAR_INPUT) && place % INPUT_ORDERS > 0 &&
+                !input_is_signal(workspace, input))
+                listing_add(listing, snapshot->mechanism->names[PF_INPUT][input]);
+        }
+    }
+    return graph_status(graph, (Place){0}, error);
 }
 
 void snapshot_free(Snapshot *snapshot)

@@ -4,6 +4,7 @@
 
 #include "base/progress.h"
 #include "motion/initial_plan.h"
+#include "motion/run.h"
 #include "motion/workspace.h"
 
 /* The pilot run ends early at either. */
@@ -29,12 +30,20 @@ typedef struct Snapshot {
     Site site;
     StartStage stages[STAGE_COUNT];
     const char *pilot_failure; /* why the pilot run has no answer, or NULL */
+    RunSummary pilot_summary;
+    double stiff_step; /* the shortest step of the pilot run while it was stiff; 0 if it never was */
 } Snapshot;
 
 /* Start from {0}, and free it also after a failure. */
 pf_status snapshot_take(Snapshot *snapshot, const pf_workspace *like, double pilot_time, Progress progress,
                         pf_error *error);
 void snapshot_free(Snapshot *snapshot);
+
+/* Lists the inputs that are there to be set, and whose rates the mechanics reads: setting one makes those zero. */
+pf_status snapshot_list_inputs_with_rates(Snapshot *snapshot, Listing *listing, pf_error *error);
+
+/* Whether an input follows time or the state. */
+bool input_is_signal(const pf_workspace *workspace, int input);
 
 /* The variables of all kinds are numbered in one run; this is the first of a kind. KIND_COUNT gives their count. */
 int first_variable(const Mechanism *mechanism, int kind);

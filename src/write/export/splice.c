@@ -103,6 +103,13 @@ pf_status splicer_init(Splicer *splicer, Arena *arena, const char *given, const 
     return arena_status(arena, error);
 }
 
+void splicer_reserve(Splicer *splicer, const char *ending)
+{
+    const char *name = arena_printf(splicer->arena, "%s_%s", splicer->capitals, ending);
+    if (name)
+        names_put(&splicer->public_names, splicer->arena, name, 0);
+}
+
 static void add_word(const Splicer *splicer, Text *text, const char *at, size_t length)
 {
     const char *prefix = replacement(splicer, at);

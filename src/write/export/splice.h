@@ -16,6 +16,9 @@ typedef struct Splicer {
 /* `given` is checked; NULL makes a name from the file `path`. */
 pf_status splicer_init(Splicer *splicer, Arena *arena, const char *given, const char *path, pf_error *error);
 
+/* Adds NAME_ending to the public names. A failure sticks in the arena. */
+void splicer_reserve(Splicer *splicer, const char *ending);
+
 /* All of the runtime as one text, in which every function is static. */
 void splice_runtime(const Splicer *splicer, Text *text);
 
