@@ -2,6 +2,7 @@
 #include "native.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static const char CAPSULE[] = "pfaff.monitor";
 
@@ -104,6 +105,7 @@ static PyObject *monitor_step(PyObject *Py_UNUSED(module), PyObject *capsule)
     /* Making a list may collect garbage, and so let another thread run. */
     unsigned long user = monitor.workspace->user;
     monitor.workspace->user = PyThread_get_thread_ident();
+    monitor.workspace->process = getpid();
     PyObject *watches = PyList_New(pf_monitor_count(monitor.library));
     for (int i = 0; watches && i < pf_monitor_count(monitor.library); i++) {
         PyObject *watch = Py_BuildValue("Ndi", text_from(pf_monitor_name(monitor.library, i)),

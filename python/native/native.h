@@ -64,6 +64,7 @@ typedef struct Workspace {
     pf_batch *batch; /* made when first used */
     int batch_threads;
     unsigned long user; /* the thread that works on it without the GIL, or 0 */
+    pid_t process;      /* of that thread, which a fork leaves behind */
     bool is_lent;       /* by that thread to its controller, which may read and set values */
     long slow_answers, patience;
 } Workspace;

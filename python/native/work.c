@@ -2,6 +2,7 @@
 #include "native.h"
 
 #include <time.h>
+#include <unistd.h>
 
 /* Taking the GIL from a busy thread costs 5 ms, and a person notices a wait of about this long. */
 static const double SECONDS_BETWEEN_LOOKS = 0.1;
@@ -20,6 +21,7 @@ bool work_begin(Work *work, Workspace *workspace, PyObject *progress)
     work->workspace = workspace;
     work->progress = progress;
     work->thread = workspace->user = PyThread_get_thread_ident();
+    workspace->process = getpid();
     work->next_look = seconds_now() + SECONDS_BETWEEN_LOOKS;
     work->fraction = 0;
     work->has_raised = false;

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 static const char CAPSULE[] = "pfaff.workspace";
 
@@ -34,6 +35,11 @@ bool workspace_wait(Workspace *workspace)
     while (workspace->user) {
         if (workspace->user == PyThread_get_thread_ident())
             return workspace->is_lent || refuse_reentry();
+        if (workspace->process != getpid()) {
+            PyErr_SetString(PyExc_RuntimeError, "another thread was using the workspace when this process was forked, "
+                                                "so it is half changed; start a new one from the model");
+            return false;
+        }
         PyThreadState *python = PyEval_SaveThread();
         nanosleep(&nap, NULL);
         PyEval_RestoreThread(python);

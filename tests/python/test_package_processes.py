@@ -77,6 +77,24 @@ class Threads(unittest.TestCase):
         with ThreadPoolExecutor(4) as pool:
             self.assertEqual(list(pool.map(work, range(100))), [(-x, -x) for x in range(100)])
 
+    def test_a_child_does_not_wait_for_a_thread_that_the_fork_left_behind(self):
+        now, is_busy, may_end = pfaff.loads(SPRING).start(), threading.Event(), threading.Event()
+
+        def hold(_):
+            is_busy.set()
+            may_end.wait()
+
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(now.simulate, 1, controller=hold, control_period=1)
+            is_busy.wait()
+            child = multiprocessing.get_context("fork").Process(
+                target=self.assertRaisesRegex, args=(RuntimeError, "was forked", now.step, 0.1), daemon=True
+            )
+            child.start()
+            may_end.set()
+        child.join(120)
+        self.assertEqual(child.exitcode, 0)
+
 
 class Interrupts(unittest.TestCase):
     """Each call would outlast the test, and the signal comes from a thread that needs the GIL to send it."""
