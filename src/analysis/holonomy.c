@@ -2,10 +2,13 @@
 #include "analysis/holonomy_study.h"
 
 enum { POINTS = 3 };
-static const double FURTHER = 3; /* times the usual move */
+static const double FURTHER = 3, CLOSER = 1e-3; /* times the usual move */
 
 /* A level may cost this many of the digits that the one before had left. Past that, no further rise proves nothing. */
 static const double LEAST_CLARITY_TO_STOP = 1e5;
+
+/* Rows or coordinates with fewer digits than this, as far from the origin, may hide even a large bracket. */
+static const double LEAST_ROW_CLARITY = 1e3;
 
 typedef struct Survey {
     Study study;
@@ -80,6 +83,7 @@ static pf_status generic_growth(Survey *survey, const GrowthTask *task, Echelon 
     int doubts = 0;
     int ties = 0;
     double clarity = 0;
+    double row_clarity = 0;
     for (int p = 0; p < POINTS; p++) {
         Echelon *span = spans ? &spans[p] : &survey->spare;
         Growth growth;
@@ -92,6 +96,7 @@ static pf_status generic_growth(Survey *survey, const GrowthTask *task, Echelon 
             clarity = span->weakest;
             survey->best = spans ? p : survey->best;
         }
+        row_clarity = fmax(row_clarity, fmin(survey->study.row_clarity, study_place_clarity(&survey->study)));
         ties += order >= 0;
         doubts += order >= 0 && span->doubtful;
         if (best->end == GROWTH_AT_WORK_LIMIT || (!spans && best->levels > 1 && p > 0))
@@ -99,30 +104,51 @@ static pf_status generic_growth(Survey *survey, const GrowthTask *task, Echelon 
     }
     bool is_spent = best->levels > 2 && growth_last(best) < task->dimension && clarity < LEAST_CLARITY_TO_STOP;
     bool may_be_short = growth_last(best) < task->dimension || best->levels == 1;
-    if (best->end == GROWTH_COMPLETE && (is_spent || (may_be_short && 2 * doubts > ties)))
+    if (best->end == GROWTH_COMPLETE &&
+        (is_spent || (may_be_short && (2 * doubts > ties || row_clarity < LEAST_ROW_CLARITY))))
         best->end = GROWTH_TOO_CLOSE;
     return PF_OK;
+}
+
+/* Takes new samples at `reach`, and their growth if it is no less. */
+static pf_status look_again(Survey *survey, const GrowthTask *task, double reach, Growth *growth, pf_error *error)
+{
+    Study *study = &survey->study;
+    for (int p = 0; p < POINTS; p++) {
+        Sample sample;
+        TRY(sample_init(&sample, study, error));
+        if (!sample_at_random(study, reach, &sample))
+            return PF_OK;
+        sample_shake(study, &sample);
+        survey->samples[p] = sample;
+    }
+    Growth other;
+    TRY(generic_growth(survey, task, survey->spans, &other, error));
+    if (compare_growths(&other, growth) >= 0)
+        *growth = other;
+    return PF_OK;
+}
+
+/* A start that reaches more than the samples do shows that they fell on another branch of the position constraints, or
+ * beyond a switch. */
+static pf_status look_closer(Survey *survey, const GrowthTask *task, Growth *growth, pf_error *error)
+{
+    if (growth->end != GROWTH_COMPLETE || growth_last(growth) == task->dimension || !survey->start_is_finite)
+        return PF_OK;
+    Growth here;
+    GrowthTask further = {ALL_CONSTRAINTS, task->dimension, growth->levels + 1, NULL};
+    TRY(growth_at(&survey->study, &survey->start, &further, &survey->spare, &here, error));
+    if (here.ranks[0] != growth->ranks[0] || growth_last(&here) <= growth_last(growth))
+        return PF_OK;
+    return look_again(survey, task, CLOSER, growth, error);
 }
 
 /* Near a singular pose the deep brackets are faint. Points further out may have digits to spare. */
 static pf_status look_further_out(Survey *survey, const GrowthTask *task, Growth *growth, pf_error *error)
 {
-    Study *study = &survey->study;
-    if (growth->end != GROWTH_TOO_CLOSE || growth->levels <= 2 || !study->is_smooth)
+    if (growth->end != GROWTH_TOO_CLOSE || growth->levels <= 2 || !survey->study.is_smooth)
         return PF_OK;
-    for (int p = 0; p < POINTS; p++) {
-        Sample sample;
-        TRY(sample_init(&sample, study, error));
-        if (!sample_at_random(study, FURTHER, &sample))
-            return PF_OK;
-        sample_shake(study, &sample);
-        survey->samples[p] = sample;
-    }
-    Growth further;
-    TRY(generic_growth(survey, task, survey->spans, &further, error));
-    if (compare_growths(&further, growth) >= 0)
-        *growth = further;
-    return PF_OK;
+    return look_again(survey, task, FURTHER, growth, error);
 }
 
 static Integrability verdict_of(const Growth *growth)
@@ -203,6 +229,8 @@ static pf_status analyse(Survey *survey, int depth, Holonomy *holonomy, pf_error
     TRY(take_samples(survey, holonomy, error));
     GrowthTask task = {ALL_CONSTRAINTS, holonomy->dimension, depth, NULL};
     TRY(generic_growth(survey, &task, survey->spans, &holonomy->growth, error));
+    TRY(look_closer(survey, &task, &holonomy->growth, error));
+    holonomy->has_switches = !survey->study.is_smooth;
     holonomy->verdict = verdict_of(&holonomy->growth);
     TRY(judge_each(survey, holonomy, error));
     TRY(look_further_out(survey, &task, &holonomy->growth, error));

@@ -61,6 +61,7 @@ typedef enum PoseKind { POSE_REGULAR, POSE_SINGULAR, POSE_UNKNOWN } PoseKind;
 
 typedef struct Holonomy {
     bool time_counts;
+    bool has_switches;
     int dimension; /* of the surface of the position constraints, with time if it counts */
     Growth growth;
     Integrability verdict;

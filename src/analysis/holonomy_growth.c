@@ -94,6 +94,7 @@ pf_status growth_at(Study *study, const Sample *sample, const GrowthTask *task, 
     *growth = (Growth){.ranks = {study->columns - study_reduce(study, sample, task->constraint)}, .levels = 1};
     echelon_clear(span);
     span->doubtful = study->echelon.doubtful;
+    study->row_clarity = study->echelon.weakest;
     if (growth->ranks[0] >= task->dimension)
         return PF_OK;
 

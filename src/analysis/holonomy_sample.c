@@ -183,6 +183,15 @@ void study_calibrate(Study *study, Sample *scratch)
             break;
 }
 
+double study_place_clarity(const Study *study)
+{
+    double least = INFINITY;
+    for (int i = 0; i < study->places; i++)
+        if (study->is_read[i] && start_of(study, i) != 0)
+            least = fmin(least, move_of(study, i) / (NOISE * fabs(start_of(study, i))));
+    return least;
+}
+
 bool sample_reads_time(Study *study, const Sample *sample)
 {
     bool reads = false;

@@ -2,6 +2,7 @@
 #include "analysis/holonomy_study.h"
 
 #include "expr/rewrite.h"
+#include "expr/walk.h"
 #include "mechanism/totals.h"
 
 #include <string.h>
@@ -151,7 +152,11 @@ static pf_status compile_rows(Study *study, pf_error *error)
             (void)PUSH(study->arena, entries, row.values[k]);
         study->entry_count += i < study->forms.count ? row.count : 0;
     }
+    study->is_read = NEW(study->arena, bool, study->places);
     TRY(arena_status(study->arena, error));
+    const Walk *walk = graph_walk(&study->graph, entries.items, study->entry_count, NULL, NULL);
+    for (int i = 0; walk && i < study->places; i++)
+        study->is_read[i] = walk_reached(walk, study->place_variables[i]);
     SeriesSpec spec = {&study->graph, &study->layout, study->variables, study->place_variables,
                        study->places, study->places,  entries.items,    entries.count};
     TRY(series_compile(&study->row_tape, study->arena, &spec, error));

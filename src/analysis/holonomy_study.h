@@ -54,6 +54,8 @@ typedef struct Study {
     double *moves;         /* by place: how far a sample lies from the start */
     double *sensitivities; /* by column: 1 over the distance in which the rows bend, or 0 */
     Echelon echelon;
+    double row_clarity; /* of the weakest pivot of the rows, where growth was last sought */
+    bool *is_read;      /* by place: some row changes with it */
 } Study;
 
 /* Free it also after a failure. */
@@ -75,6 +77,9 @@ bool sample_at_random(Study *study, double reach, Sample *sample);
 
 /* Finds the sensitivities, and moves that suit each coordinate's units. */
 void study_calibrate(Study *study, Sample *scratch);
+
+/* The least move of any place that the rows read, over its rounding. */
+double study_place_clarity(const Study *study);
 
 /* Whether a row is affine or changes with time, at the sample that was taken last. */
 bool sample_reads_time(Study *study, const Sample *sample);

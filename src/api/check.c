@@ -2,6 +2,7 @@
 #include "api/equilibrium.h"
 #include "api/options.h"
 #include "api/values.h"
+#include "expr/rewrite.h"
 #include "motion/model.h"
 #include "motion/workspace.h"
 #include "pfaff/motion.h"
@@ -19,6 +20,16 @@ static bool is_nonlinear(const Graph *graph, const Row *row, const RowEquation *
     return false;
 }
 
+/* Linear in the speeds, but with a term that stays at rest. */
+static bool is_affine(Graph *graph, const Row *row)
+{
+    Expr at_rest = row->residual;
+    if (row->level != LEVEL_SPEED)
+        return false;
+    expr_substitute(graph, &at_rest, 1, VAR_SPEED, NULL);
+    return at_rest != EXPR_ZERO;
+}
+
 static const char *level_name(unsigned levels)
 {
     switch (levels) {
@@ -33,15 +44,16 @@ static const char *level_name(unsigned levels)
     }
 }
 
-static void put_constraint(Branch list, const pf_model *model, const Constraint *constraint, bool enabled,
+static void put_constraint(Branch list, pf_workspace *workspace, const Constraint *constraint, bool enabled,
                            const RowRole *roles)
 {
+    const pf_model *model = workspace->model;
     const Mechanism *mechanism = &model->mechanism;
     const Row *rows = constraint->is_track ? mechanism->track_rows.items : mechanism->rows.items;
     const RowEquation *equations = constraint->is_track ? model->equations.track_rows : model->equations.rows;
     unsigned levels = 0;
     Uses uses = 0;
-    bool nonlinear = false;
+    bool nonlinear = false, affine = false;
     int empty = 0, shared = 0;
     for (int i = constraint->first_row; i < constraint->first_row + constraint->row_count; i++) {
         Uses row_uses = expr_uses(&model->graph, rows[i].residual);
@@ -49,15 +61,19 @@ static void put_constraint(Branch list, const pf_model *model, const Constraint 
         if (row_uses & (USES(VAR_POSITION) | USES(VAR_SPEED) | USES(VAR_ACCELERATION))) /* 0 = 0 has no level */
             levels |= 1U << rows[i].level;
         nonlinear |= is_nonlinear(&model->graph, &rows[i], &equations[i]);
+        affine |= is_affine(&workspace->graph, &rows[i]);
         empty += !constraint->is_track && roles[i] == ROW_EMPTY;
         shared += !constraint->is_track && roles[i] == ROW_SHARED;
     }
+    if (answer_is_sound(list))
+        answer_require(list, graph_status(&workspace->graph, (Place){0}, list.answer->error));
     Branch record = put_record(list, NULL);
     put_string(record, "name", constraint->name);
     put_string(record, "level", levels ? level_name(levels) : "none");
     put_integer(record, "rows", constraint->row_count);
     put_boolean(record, "enabled", enabled);
     put_boolean(record, "nonlinear", nonlinear);
+    put_boolean(record, "affine", affine && !nonlinear);
     put_boolean(record, "time_dependent", uses & USES(VAR_TIME));
     put_boolean(record, "input_dependent", uses & USES(VAR_INPUT));
     if (!constraint->is_track) {
@@ -75,7 +91,7 @@ static void put_constraints(Branch root, pf_workspace *workspace, const Structur
         const Constraint *constraint = &model->mechanism.constraints.items[i];
         double enabled = 0;
         answer_require(root, pf_get_one(workspace, PF_ENABLED, i, &enabled, error));
-        put_constraint(constraint->is_track ? requirements : constraints, model, constraint, enabled != 0,
+        put_constraint(constraint->is_track ? requirements : constraints, workspace, constraint, enabled != 0,
                        structure->roles);
     }
 }

@@ -83,6 +83,10 @@ static pf_status find_equilibrium(Settler *settler, double *tangents, int *dimen
     TRY(settle_nearest(settler, &found, error));
     if (!found)
         return settler_explain_failure(settler, error);
+    if (reduced_distance(&settler->reduced, settler->reduced.state, settler->start) > 0) {
+        reduced_measure_lengths(&settler->reduced);
+        settler_measure(settler);
+    }
     return manifold_count_dimensions(settler, dimensions, tangents, error);
 }
 

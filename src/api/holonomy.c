@@ -28,6 +28,8 @@ static void put_growth(Branch root, const Holonomy *holonomy)
     put_integer(root, "dimension", holonomy->dimension);
     put_integer(root, "reachable", growth_last(growth));
     put_boolean(root, "time_counts", holonomy->time_counts);
+    if (holonomy->has_switches && growth_last(growth) < holonomy->dimension)
+        put_warning(root, "the constraints hold a switch, and what integrates here may not beyond it");
 }
 
 static void put_verdicts(Branch root, const Mechanism *mechanism, const Holonomy *holonomy)

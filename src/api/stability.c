@@ -13,6 +13,9 @@ enum { HURWITZ_MAX_DEGREE = 100 };
 /* Parts of a mode below this share of its largest are rounding. */
 static const double NO_PART = 1e-12;
 
+/* An error in a Floquet multiplier that is worth a warning. */
+static const double NOTABLE_BLUR = 1e-4;
+
 static void put_finite(Branch root, const char *key, const double *values, int count)
 {
     Branch list = put_list(root, key);
@@ -270,6 +273,9 @@ static void put_periodic(Branch root, Settler *settler, double period, pf_error 
     put_roots(root, "floquet", periodic.multipliers, reduced->free_count, 0);
     put_string(root, "verdict", verdict_name(judgement.verdict));
     put_string(root, "meaning", meanings[judgement.verdict]);
+    if (periodic.blur > NOTABLE_BLUR)
+        put_warning(root, "beside so large a multiplier, each of the others may be off by %s",
+                    number_rounded(periodic.blur, 1).text);
 }
 
 pf_status pf_stability(pf_workspace *workspace, const pf_stability_options *options, pf_answer **answer,

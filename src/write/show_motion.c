@@ -57,6 +57,7 @@ static void show_constraints(Text *text, const char *heading, const json_t *cons
         text_clear(&notes);
         add_note(&notes, !flag_of(constraint, "enabled"), "disabled");
         add_note(&notes, flag_of(constraint, "nonlinear"), "nonlinear in the speeds");
+        add_note(&notes, flag_of(constraint, "affine"), "affine");
         add_note(&notes, flag_of(constraint, "time_dependent"), "depends on time");
         add_note(&notes, flag_of(constraint, "input_dependent"), "depends on an input");
         add_row_note(&notes, integer_of(constraint, "redundant_rows"), "in a dependency");

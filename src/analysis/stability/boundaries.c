@@ -19,6 +19,9 @@ static const double FADED = 1e-3;
 /* A sample whose margin, a logarithm, lies this far below its neighbours' is searched for a window. */
 static const double DIP = 1e-6;
 
+/* Two rises of the growth that differ by less than this share lie on a straight line. */
+static const double LINEAR = 0.01;
+
 const char *boundary_kind(bool oscillates)
 {
     return oscillates ? "oscillatory" : "divergent";
@@ -104,9 +107,26 @@ typedef struct Outcome {
     Boundary boundary;
 } Outcome;
 
+/* Bisection ends where a growing root stands clear of its error. If the growth is linear there, as that of a root which
+ * crosses the axis slowly, the boundary is moved back to its zero. `room` leads to a sample that is unstable too. */
+static pf_status trace_back_growth(SurveyLine *line, const LineSample *edge, double room, Boundary *boundary,
+                                   pf_error *error)
+{
+    double step = copysign(smaller_of(fabs(room) / 2, POINT_WIDTH * line->span), room), growth = edge->judgement.growth;
+    LineSample near, far;
+    TRY(line_sample(line, edge->s + step, &near, error));
+    TRY(line_sample(line, edge->s + 2 * step, &far, error));
+    double rise = near.judgement.growth - growth, next_rise = far.judgement.growth - near.judgement.growth;
+    if (verdict_of(&near) == VERDICT_UNSTABLE && verdict_of(&far) == VERDICT_UNSTABLE && growth < rise &&
+        fabs(next_rise - rise) < LINEAR * rise)
+        boundary->at = edge->s - step * growth / rise;
+    return PF_OK;
+}
+
 static pf_status bisect(SurveyLine *line, LineSample a, LineSample b, Outcome *outcome, pf_error *error)
 {
     double first_frequency = larger_of(a.judgement.frequency, b.judgement.frequency);
+    double far_end = verdict_of(&a) == VERDICT_UNSTABLE ? a.s : b.s;
     while (fabs(b.s - a.s) > resolution_at(line, &a, &b)) {
         TRY(line_sample(line, (a.s + b.s) / 2, &outcome->split, error));
         Verdict verdict = verdict_of(&outcome->split);
@@ -121,6 +141,9 @@ static pf_status bisect(SurveyLine *line, LineSample a, LineSample b, Outcome *o
         outcome->boundary.oscillates = false;
         outcome->boundary.frequency = 0;
     }
+    const LineSample *edge = verdict_of(&a) == VERDICT_UNSTABLE ? &a : &b, *other = edge == &a ? &b : &a;
+    if (verdict_of(edge) == VERDICT_UNSTABLE && verdict_of(other) == VERDICT_CRITICAL && !outcome->boundary.jumps)
+        return trace_back_growth(line, edge, far_end - edge->s, &outcome->boundary, error);
     return PF_OK;
 }
 

@@ -4,7 +4,7 @@
 #include "analysis/stability/manifold.h"
 #include "base/number.h"
 
-enum { MOST_HALVINGS = 30, FOLD_BISECTIONS = 34 };
+enum { MOST_HALVINGS = 30, FOLD_BISECTIONS = 34, UNIT_ATTEMPTS = 3 };
 
 /* In one step: the largest change of a variable, over its reach; the largest correction, over the step; and the least
  * cosine between the tangents. More might land on another branch. */
@@ -52,32 +52,49 @@ static pf_status advance(Tracer *tracer, double h, const double *end, bool *arri
     int count = tracer->count;
     TRY(settler_restore(settler, here->point, error));
     settler->plane_count = 0;
-    settler_hold(settler, tracer->along, end ? *end : array_dot(here->tangent, here->point, count) + h);
-    if (!end)
-        array_copy(settler->normals[0], here->tangent, count);
-    for (int i = 0; i < count; i++)
+    settler_hold(settler, tracer->along, end ? *end : settler_dot(settler, here->tangent, here->point) + h);
+    for (int i = 0; i < count; i++) {
         tracer->change[i] = h * here->tangent[i];
+        if (!end)
+            settler->normals[0][i] = here->tangent[i] / settler->units[i] / settler->units[i];
+    }
     TRY(settle_after_move(settler, tracer->change, arrived, error));
     if (!*arrived)
         return PF_OK;
     settler_save(settler, next->point);
     array_copy(next->tangent, here->tangent, count);
     array_add(tracer->change, 1, here->point, count);
-    *arrived = reduced_distance(&settler->reduced, next->point, tracer->change) <= LARGEST_CORRECTION * h &&
-               settler_find_tangent(settler, next->tangent) &&
-               array_dot(next->tangent, here->tangent, count) >= LEAST_COSINE;
+    *arrived =
+        reduced_distance_in(&settler->reduced, settler->units, next->point, tracer->change) <= LARGEST_CORRECTION * h &&
+        settler_find_tangent(settler, next->tangent) &&
+        settler_dot(settler, next->tangent, here->tangent) >= LEAST_COSINE;
     return PF_OK;
+}
+
+/* The axis keeps its range for a unit, and each other variable the largest reach that it has had. */
+static void grow_units(Tracer *tracer)
+{
+    Settler *settler = &tracer->surveyor.settler;
+    for (int i = 0; i < settler->reduced.size; i++)
+        if (i != tracer->along)
+            settler->units[i] = larger_of(settler->units[i], settler->reduced.reach[i]);
+    double *tangent = tracer->here.tangent;
+    array_scale(tangent, 1 / sqrt(settler_dot(settler, tangent, tangent)), tracer->count);
+}
+
+/* The share of the unit tangent that lies along the axis. */
+static double headway(const Tracer *tracer)
+{
+    return fabs(tracer->here.tangent[tracer->along]) / tracer->surveyor.settler.units[tracer->along];
 }
 
 static double longest_step(const Tracer *tracer)
 {
-    const Reduced *reduced = &tracer->surveyor.settler.reduced;
-    const double *tangent = tracer->here.tangent;
-    double spacing = fabs(tracer->axis->to - tracer->axis->from) / tracer->unit / (tracer->axis->count - 1);
-    double pace = fabs(tangent[tracer->along]) / spacing;
-    for (int i = 0; i < reduced->size; i++) {
-        double reach = reduced->jacobian.is_angle[i] ? 1 : larger_of(reduced->reach[i], spacing * tracer->axis->count);
-        pace = larger_of(pace, fabs(tangent[i]) / (LONGEST_SHARE * reach));
+    const Settler *settler = &tracer->surveyor.settler;
+    double pace = headway(tracer) * (tracer->axis->count - 1);
+    for (int i = 0; i < settler->reduced.size; i++) {
+        double reach = smaller_of(settler->units[i], settler->reduced.turns[i]);
+        pace = larger_of(pace, fabs(tracer->here.tangent[i]) / (LONGEST_SHARE * reach));
     }
     return 1 / pace;
 }
@@ -99,19 +116,21 @@ static pf_status find_fold(Tracer *tracer, double *h, pf_error *error)
 /* One accepted step into `next`, which stops at a fold or at an end of the range. */
 static pf_status take_step(Tracer *tracer, double *h, bool *is_fold, BranchEnd *end, pf_error *error)
 {
+    grow_units(tracer);
+    bool advances = headway(tracer) > NO_HEADWAY;
     double from = tracer->axis->from / tracer->unit, to = tracer->axis->to / tracer->unit;
     double at = tracer->here.point[tracer->along], pace = tracer->here.tangent[tracer->along];
     const double *bound = pace * (to - from) > 0 ? &to : &from;
     *h = smaller_of(2 * *h, longest_step(tracer));
     for (int halving = 0; halving < MOST_HALVINGS; halving++) {
         *h /= halving > 0 ? 2 : 1;
-        bool arrived = false, ends = fabs(pace) > NO_HEADWAY && (*bound - at) / pace <= *h * (1 + LONGEST_SHARE);
+        bool arrived = false, ends = advances && (*bound - at) / pace <= *h * (1 + LONGEST_SHARE);
         *h = ends ? (*bound - at) / pace : *h;
         TRY(advance(tracer, *h, ends ? bound : NULL, &arrived, error));
         double share = (tracer->next.point[tracer->along] - from) / (to - from);
         if (!arrived || (!ends && (share < 0 || share > 1)))
             continue;
-        *is_fold = !ends && fabs(pace) > NO_HEADWAY && pace * tracer->next.tangent[tracer->along] < 0;
+        *is_fold = !ends && advances && pace * tracer->next.tangent[tracer->along] < 0;
         double shorter = *h;
         if (*is_fold)
             TRY(find_fold(tracer, &shorter, error));
@@ -123,6 +142,32 @@ static pf_status take_step(Tracer *tracer, double *h, bool *is_fold, BranchEnd *
     }
     *end = BRANCH_LOST;
     return PF_OK;
+}
+
+/* A variable with no length of its own may start near zero, and so in units far too small for what the axis will do to
+ * it. It is given the change that the tangent foretells for the whole range. */
+static bool find_first_tangent(Tracer *tracer)
+{
+    Settler *settler = &tracer->surveyor.settler;
+    double *tangent = tracer->here.tangent;
+    for (int attempt = 0; attempt < UNIT_ATTEMPTS; attempt++) {
+        array_clear(tangent, tracer->count);
+        tangent[tracer->along] = copysign(settler->units[tracer->along], tracer->axis->to - tracer->axis->from);
+        bool extends = settler_find_tangent(settler, tangent) && headway(tracer) > NO_HEADWAY, grew = false;
+        for (int i = 0; i < settler->reduced.size; i++) {
+            bool may_move =
+                settler->reduced.state[i] != 0 || (settler->setting >= 0 && !reduced_must_stop(&settler->reduced, i));
+            double guess = !may_move ? 0 : settler->units[i] / sqrt(NO_HEADWAY);
+            double foretold = extends ? fabs(tangent[i]) / headway(tracer) : guess;
+            if (i != tracer->along && foretold > 2 * settler->units[i] && !settler->reduced.is_curved[i]) {
+                settler->units[i] = foretold;
+                grew = true;
+            }
+        }
+        if (extends || !grew)
+            return extends;
+    }
+    return false;
 }
 
 static pf_status find_first(Tracer *tracer, pf_error *error)
@@ -138,16 +183,14 @@ static pf_status find_first(Tracer *tracer, pf_error *error)
         return judgement.verdict == VERDICT_UNDEFINED ? PF_NO_ANSWER : settler_explain_failure(settler, error);
 
     tracer->count = reduced->size + 1;
-    double *room = NEW(&reduced->arena, double, 5 * tracer->count), reach = 0;
+    double *room = NEW(&reduced->arena, double, 5 * tracer->count);
     TRY(arena_status(&reduced->arena, error));
     tracer->here = (Station){room, room + tracer->count};
     tracer->next = (Station){room + 2 * tracer->count, room + 3 * tracer->count};
     tracer->change = room + 4 * tracer->count;
-    for (int i = 0; i < reduced->size; i++)
-        reach = larger_of(reach, reduced->reach[i]);
 
     /* A power of two, so that the ends of the range come back exactly. */
-    tracer->unit = axis->setting >= 0 ? ldexp(1, ilogb(fabs(axis->to - axis->from) / reach)) : 1;
+    tracer->unit = axis->setting >= 0 ? ldexp(1, ilogb(axis->to - axis->from)) : 1;
     tracer->along = axis->setting >= 0 ? reduced->size : axis->place;
     settler->spectrum.is_vague = false;
     settler->setting = axis->setting;
@@ -155,8 +198,8 @@ static pf_status find_first(Tracer *tracer, pf_error *error)
     settler->setting_unit = tracer->unit;
     TRY(settler_linearise(settler, error));
     settler_save(settler, tracer->here.point);
-    tracer->here.tangent[tracer->along] = copysign(1, axis->to - axis->from);
-    if (!settler_find_tangent(settler, tracer->here.tangent) || fabs(tracer->here.tangent[tracer->along]) <= NO_HEADWAY)
+    settler->units[tracer->along] = fabs(axis->to - axis->from) / tracer->unit;
+    if (!find_first_tangent(tracer))
         return FAIL(error, PF_NO_ANSWER,
                     "the equilibria do not extend along '%s' from %s: the point is isolated that way, or a fold",
                     axis->name, number_rounded(axis->from, 9).text);

@@ -1,7 +1,5 @@
 #include "analysis/stability/ignorable.h"
 
-#include "base/number.h"
-
 enum {
     GENERIC_STATES = 2,
     GENERIC_SLICES = 2,
@@ -18,9 +16,6 @@ static const double FIT_TOLERANCE = 1e-9, FIT_CUTOFF = 1e-11;
 
 /* The size of a fitted entry, in those of the largest. */
 static const double FIT_SIZE = 16;
-
-/* A period typed to five digits still passes. */
-static const double PERIOD_TOLERANCE = 1e-4;
 
 typedef struct Trial {
     Reduced *reduced;
@@ -419,76 +414,4 @@ pf_status ignorable_suggest(Reduced *reduced, bool *candidates, pf_error *error)
         tries++;
     }
     return PF_OK;
-}
-
-/* The first row whose value at `time` differs from `values`, or -1. With `keep` it fills `values` instead. */
-static pf_status compare_at(Reduced *reduced, double time, Sized *values, bool keep, double tolerance, int *changed,
-                            pf_error *error)
-{
-    Jacobian *jacobian = &reduced->jacobian;
-    *reduced->workspace->engine.time = time;
-    TRY(jacobian_evaluate(jacobian, JACOBIAN_IN_FLIGHT, error));
-    for (int i = jacobian->first_output_row - 1; i >= 0; i--) {
-        double value = sized_row(&jacobian->matrix, i)[jacobian->value_column].value;
-        bool counts = i < jacobian->first_rate_row || !reduced->is_left_out[i - jacobian->first_rate_row];
-        if (keep)
-            values[i] = (Sized){value, larger_of(values[i].size, fabs(value))};
-        else if (counts && !sized_below((Sized){value - values[i].value, values[i].size}, tolerance))
-            *changed = i;
-    }
-    return PF_OK;
-}
-
-static pf_status verify_time(Trial *trial, double period, pf_error *error)
-{
-    /* Over many scales, and in no simple ratio. With a period they are fractions of it. */
-    static const double times[] = {0.6180339887, 0.2360679775, 7.31e-4, 2.718281828, 47.1234567, 1.2345678e3, 3.1e-7};
-    Reduced *reduced = trial->reduced;
-    const Jacobian *jacobian = &reduced->jacobian;
-    double now = *reduced->workspace->engine.time;
-    Sized *values = NEW(&trial->arena, Sized, jacobian->first_output_row);
-    TRY(arena_status(&trial->arena, error));
-    TRY(go_near(trial, trial->home, true, error));
-    for (int i = 0; i < jacobian->first_output_row; i++) {
-        const Sized *row = sized_row(&jacobian->matrix, i);
-        values[i] = row[jacobian->value_column];
-        for (int j = 0; j < reduced->size; j++)
-            values[i].size = larger_of(values[i].size, row[j].size * fabs(reduced->state[j]));
-    }
-    int changed = -1;
-    for (size_t k = 0; changed < 0 && k < (period > 0 ? 3 : sizeof times / sizeof *times); k++) {
-        double time = now + times[k] * (period > 0 ? period : 1);
-        if (period > 0)
-            TRY(compare_at(reduced, time, values, true, 0, &changed, error));
-        pf_status status = compare_at(reduced, time + period, values, false,
-                                      period > 0 ? PERIOD_TOLERANCE : SIZED_SURELY_NOT_ZERO, &changed, error);
-        if (status == PF_NO_ANSWER && period == 0)
-            return FAIL(error, PF_NO_ANSWER, "the equations depend on time, and have no value at t = %s",
-                        number_rounded(time, 3).text);
-        TRY(status);
-    }
-    if (changed < 0)
-        return PF_OK;
-    char row[NAME_ROOM];
-    jacobian_name_row(jacobian, changed, row, sizeof row);
-    if (period > 0)
-        return FAIL(error, PF_NO_ANSWER, "the equations do not have the period %s: %s does not repeat after that time",
-                    number_rounded(period, 9).text, row);
-    return FAIL(error, PF_NO_ANSWER,
-                "the equations depend on time (%s does), so they have no equilibria; for periodic ones, use "
-                "stability --period T",
-                row);
-}
-
-pf_status ignorable_verify_time(Reduced *reduced, double period, pf_error *error)
-{
-    if (!reduced->jacobian.reads_time)
-        return PF_OK;
-    double now = *reduced->workspace->engine.time;
-    Trial trial;
-    pf_status status = trial_begin(&trial, reduced, error);
-    if (status == PF_OK)
-        status = verify_time(&trial, period, error);
-    *reduced->workspace->engine.time = now;
-    return trial_end(&trial, status, error);
 }

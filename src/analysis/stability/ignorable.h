@@ -1,4 +1,4 @@
-/* Verifies what a steady motion rests on: that the ignorable coordinates, and time, drop out of the equations.
+/* Verifies what a steady motion rests on: that the ignorable coordinates drop out of the equations.
  *
  * One state can pass by luck, so each test is made at random states nearby. Each call starts from a linearised state,
  * and returns to it. */
@@ -19,8 +19,5 @@ pf_status ignorable_renew(Reduced *reduced, pf_error *error);
 
 /* Marks, by Coordinate, a set that could be declared ignorable together. It leaves that set in `reduced`. */
 pf_status ignorable_suggest(Reduced *reduced, bool *candidates, pf_error *error);
-
-/* PF_NO_ANSWER unless the equations repeat after `period`; or, when that is 0, never change with time. */
-pf_status ignorable_verify_time(Reduced *reduced, double period, pf_error *error);
 
 #endif

@@ -1,8 +1,11 @@
 #include "analysis/stability/manifold.h"
 
-/* Of `reach`: a step along the manifold, and a shorter one in case that leaves the model's range. */
+/* Of the length along a null vector: a step, and a shorter one in case that leaves the model's range. */
 static const double PROBES[] = {0.02, -0.02, 5e-4};
 static const double SURVIVING_SHARE = 0.25;
+
+/* No length is below this share of what the variables' reaches give: an argument may be tiny by chance. */
+static const double LEAST_LENGTH = 1e-4;
 
 typedef struct NullSteps {
     int count;
@@ -10,42 +13,63 @@ typedef struct NullSteps {
     int *places; /* where each null vector has its 1 */
 } NullSteps;
 
-/* The multiple of a null vector that takes some variable as far as its reach. */
+/* The multiple of a null vector that takes some variable as far as its reach, or bends the formulas. */
 static double reach_along(Settler *settler, const double *vector)
 {
-    const Reduced *reduced = &settler->reduced;
+    Reduced *reduced = &settler->reduced;
     double largest = 0;
     reduced_expand(reduced, vector, settler->change);
     for (int i = 0; i < reduced->size; i++)
         largest = larger_of(largest, fabs(settler->change[i]) / reduced->reach[i]);
-    return 1 / largest;
+    array_scale(settler->change, 1 / largest, reduced->size);
+    double length = bending_length(&reduced->bending, settler->change, BEND_CURVE);
+    return smaller_of(larger_of(length, LEAST_LENGTH), 1) / largest;
 }
 
-/* Steps along null vector k and settles. `landing` gets where that ended, along each null vector and in units of the
- * step that each would take. Gives the nullity there, or 0 if the step did not survive. */
+/* Steps by `share` along null vector k and settles. `landing` gets where that ended, along each null vector and in
+ * units of the step that each would take. Gives the nullity there, 0 if the step did not survive, or -1 if it led to
+ * no equilibrium. With `must_settle`, a step that ends at rest as it is does not survive. */
+static pf_status probe_once(Settler *settler, const NullSteps *steps, int k, double share, bool must_settle,
+                            double *landing, int *nullity, pf_error *error)
+{
+    Reduced *reduced = &settler->reduced;
+    bool found = false;
+    reduced_expand(reduced, steps->null + k * reduced->free_count, settler->change);
+    array_scale(settler->change, share * steps->reaches[k], reduced->size);
+    settler->change[reduced->size] = 0;
+    TRY(settle_after_move(settler, settler->change, &found, error));
+    for (int j = 0; j < steps->count; j++) {
+        int place = steps->places[j];
+        landing[j] = found ? (reduced->state[place] - settler->kept[place]) / (share * steps->reaches[j]) : 0;
+    }
+    double length = array_norm(landing, steps->count);
+    *nullity = found ? 0 : -1;
+    if (length > SURVIVING_SHARE && length < 1 / SURVIVING_SHARE && !(must_settle && settler->stayed)) {
+        spectrum_find_null_space(&settler->spectrum, reduced);
+        *nullity = settler->spectrum.nullity;
+    }
+    return settler_restore(settler, settler->kept, error);
+}
+
+/* Beside a degenerate point the rates are lost in rounding, so a short step proves nothing by staying at rest where a
+ * long one came back. Unless the long one passed a switch: a dead zone is flat, and ends. */
 static pf_status probe(Settler *settler, const NullSteps *steps, int k, double *landing, int *nullity, pf_error *error)
 {
-    const double *null = steps->null, *reaches = steps->reaches;
-    int count = steps->count;
     Reduced *reduced = &settler->reduced;
+    bool came_back = false;
     *nullity = 0;
-    for (size_t p = 0; *nullity == 0 && p < sizeof PROBES / sizeof *PROBES; p++) {
-        bool found = false;
-        reduced_expand(reduced, null + k * reduced->free_count, settler->change);
-        array_scale(settler->change, PROBES[p] * reaches[k], reduced->size);
-        settler->change[reduced->size] = 0;
-        TRY(settle_after_move(settler, settler->change, &found, error));
-        for (int j = 0; j < count; j++) {
-            int place = steps->places[j];
-            landing[j] = found ? (reduced->state[place] - settler->kept[place]) / (PROBES[p] * reaches[j]) : 0;
-        }
-        double length = array_norm(landing, count);
-        if (length > SURVIVING_SHARE && length < 1 / SURVIVING_SHARE) {
-            spectrum_find_null_space(&settler->spectrum, reduced);
-            *nullity = settler->spectrum.nullity;
-        }
-        TRY(settler_restore(settler, settler->kept, error));
+    for (size_t p = 0; *nullity <= 0 && p < sizeof PROBES / sizeof *PROBES; p++) {
+        bool must_settle = came_back && fabs(PROBES[p]) < PROBES[0];
+        TRY(probe_once(settler, steps, k, PROBES[p], must_settle, landing, nullity, error));
+        came_back |= *nullity == 0;
     }
+    if (*nullity > 0)
+        return PF_OK;
+    reduced_expand(reduced, steps->null + k * reduced->free_count, settler->change);
+    array_scale(settler->change, steps->reaches[k], reduced->size);
+    double room = bending_length(&reduced->bending, settler->change, BEND_SWITCH);
+    if (room < PROBES[0])
+        TRY(probe_once(settler, steps, k, SURVIVING_SHARE * room, false, landing, nullity, error));
     return PF_OK;
 }
 
@@ -67,6 +91,8 @@ static pf_status count_dimensions(Settler *settler, Arena *arena, int *dimension
     double *reaches = NEW(arena, double, count), *landings = NEW(arena, double, count *count);
     NullSteps steps = {count, null, reaches, NEW(arena, int, count)};
     TRY(arena_status(arena, error));
+    if (count > 0)
+        bending_load(&settler->reduced.bending, settler->reduced.state);
     for (int k = 0; k < count; k++) {
         reaches[k] = reach_along(settler, null + k * n);
         steps.places[k] = settler->reduced.free[spectrum->null_columns[k]];

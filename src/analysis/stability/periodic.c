@@ -8,18 +8,27 @@
 
 #include <float.h>
 
-enum { MOST_SHOTS = 60, MOST_HALVINGS = 8, MOST_FLOW_STEPS = 200000, WARM_UP_PERIODS = 20 };
+enum {
+    MOST_SHOTS = 60,
+    MOST_HALVINGS = 8,
+    LEAST_FLOW_STEPS = 16,
+    MOST_FLOW_STEPS = 200000,
+    TRIAL_STEPS = 5000,
+    WARM_UP_PERIODS = 20
+};
 
 static const double FLOW_TOLERANCE = 1e-12, RUN_TOLERANCE = 1e-13;
 
 /* No value is asked to be more exact than if it were this share of the largest beside it. */
 static const double LEAST_SCALE = 1e-3;
 
-/* Of the motion's extent: a gap at which shooting stops, and one that it must come below. */
-static const double CLOSED = 1e-12, CLOSED_ENOUGH = 1e-8;
+/* Of a variable's swing: a gap at which shooting stops, and one that it must come below. An offset counts as a swing
+ * only for the sake of its rounding, some of which reaches the other variables. */
+static const double CLOSED = 1e-12, CLOSED_ENOUGH = 1e-8, OFFSET_SHARE = 1e-4, SHARED_OFFSET = 1e-5;
 
-/* A multiplier this near to 1 belongs to a family of motions, along which shooting does not step. */
-static const double SHOOTING_CUTOFF = 1e-10;
+/* Rates are taken this share of the period inside each stretch, and so on the right side of the switches that end it.
+ */
+static const double INSIDE = 1e-13;
 
 static const double LONGEST_TURN = 0.4;
 
@@ -51,6 +60,8 @@ pf_status periodic_init(Periodic *periodic, Settler *settler, double period, pf_
                            .peaks = NEW(arena, double, count),
                            .home = NEW(arena, double, n),
                            .start = NEW(arena, double, n),
+                           .lows = NEW(arena, double, n),
+                           .highs = NEW(arena, double, n),
                            .settings = NEW(arena, double, workspace->engine.variable_count),
                            .follows = NEW(arena, bool, mechanism->parameters.count + mechanism->inputs.count),
                            .enabled = NEW(arena, bool, mechanism->constraints.count)};
@@ -62,9 +73,16 @@ pf_status periodic_init(Periodic *periodic, Settler *settler, double period, pf_
 
     reduced->jacobian.compiles = true;
     Uses moving = USES(VAR_POSITION) | USES(VAR_SPEED) | USES(VAR_STATE) | USES_SOLUTION;
-    for (int i = 0; i < workspace->system.switch_count; i++)
-        periodic->by_differences |= workspace->system.switches[i].is_watched &&
-                                    (expr_uses(&workspace->graph, workspace->graph.switches.items[i]) & moving);
+    for (int i = 0; i < workspace->system.switch_count; i++) {
+        Uses uses = workspace->system.switches[i].is_watched
+                        ? expr_uses(&workspace->graph, workspace->graph.switches.items[i])
+                        : 0;
+        periodic->by_differences |= (uses & moving) != 0;
+        periodic->switches_in_time |= (uses & (USES(VAR_TIME) | USES(VAR_INPUT))) != 0;
+    }
+    for (int i = 0; periodic->switches_in_time && i < mechanism->rows.count; i++) /* a corner there is an impact */
+        periodic->by_differences |=
+            (expr_uses(&workspace->graph, mechanism->rows.items[i].residual) & (USES_SWITCH | USES(VAR_INPUT))) != 0;
     for (int e = 0; e < mechanism->events.count; e++)
         jacobian_note_reads(&reduced->jacobian,
                             (Expr[]){mechanism->events.items[e].trigger, mechanism->events.items[e].guard}, 2);
@@ -159,14 +177,16 @@ static double step_error(Periodic *periodic, double h)
 {
     const Dop853 *stepper = &periodic->stepper;
     const Reduced *reduced = &periodic->settler->reduced;
+    const double *units = periodic->settler->units;
     for (int at = 0; at < stepper->count; at += reduced->size) {
-        double largest = at == 0 ? LEAST_SCALE * LEAST_SCALE * reduced->reach[0] : 0;
-        for (int i = at; i < at + reduced->size; i++) {
-            periodic->allowed[i] = larger_of(periodic->peaks[i], fabs(periodic->flow[i]));
-            largest = larger_of(largest, periodic->allowed[i]);
+        double largest = at == 0 ? LEAST_SCALE * LEAST_SCALE : 0;
+        for (int i = 0; i < reduced->size; i++) {
+            periodic->allowed[at + i] = larger_of(periodic->peaks[at + i], fabs(periodic->flow[at + i]));
+            largest = larger_of(largest, periodic->allowed[at + i] / units[i]);
         }
-        for (int i = at; i < at + reduced->size; i++)
-            periodic->allowed[i] = FLOW_TOLERANCE * larger_of(periodic->allowed[i], LEAST_SCALE * largest);
+        for (int i = 0; i < reduced->size; i++)
+            periodic->allowed[at + i] =
+                FLOW_TOLERANCE * larger_of(periodic->allowed[at + i], LEAST_SCALE * largest * units[i]);
     }
     double fifth[STEP_LANES], third[STEP_LANES];
     dop853_error_sums(stepper, periodic->allowed, fifth, third);
@@ -174,18 +194,60 @@ static double step_error(Periodic *periodic, double h)
                         stepper->count);
 }
 
-static pf_status try_step(Periodic *periodic, double time, double h, double *size, pf_error *error)
+typedef struct Stretch {
+    double from, to;
+} Stretch;
+
+static pf_status try_step(Periodic *periodic, Stretch stretch, double time, double h, double *size, pf_error *error)
 {
     Dop853 *stepper = &periodic->stepper;
-    double lanes[STEP_LANES] = {h, h, h, h};
+    double lanes[STEP_LANES] = {h, h, h, h}, inside = periodic->switches_in_time ? INSIDE * periodic->period : 0;
     for (int stage = 0; stage < DOP853_END; stage++) {
         if (stage > 0)
             dop853_stage(stepper, stage, lanes, periodic->flow);
-        TRY(flow_rates(periodic, time + dop853_node(stage) * h, stage ? periodic->flow : stepper->start,
-                       stepper->rates[stage], error));
+        double now = larger_of(smaller_of(time + dop853_node(stage) * h, stretch.to - inside), stretch.from + inside);
+        TRY(flow_rates(periodic, now, stage ? periodic->flow : stepper->start, stepper->rates[stage], error));
     }
     dop853_stage(stepper, DOP853_END, lanes, periodic->flow);
     *size = step_error(periodic, h);
+    return PF_OK;
+}
+
+static void note_swing(Periodic *periodic, const double *state)
+{
+    for (int i = 0; i < periodic->settler->reduced.size; i++) {
+        periodic->lows[i] = smaller_of(periodic->lows[i], state[i]);
+        periodic->highs[i] = larger_of(periodic->highs[i], state[i]);
+    }
+}
+
+/* `h` is the length of step to try, and `steps` counts the tries. */
+static pf_status follow_stretch(Periodic *periodic, Stretch stretch, double begin, double *h, int *steps,
+                                pf_error *error)
+{
+    Dop853 *stepper = &periodic->stepper;
+    for (double time = stretch.from; time < stretch.to; ++*steps) {
+        double size = INFINITY, left = stretch.to - time, length = smaller_of(*h, left);
+        pf_status status = try_step(periodic, stretch, time, length, &size, error);
+        if (!is_survivable(status))
+            return status;
+        if (size <= 1) {
+            time = length == left ? stretch.to : time + length;
+            array_copy(stepper->start, periodic->flow, stepper->count);
+            note_swing(periodic, periodic->flow);
+            for (int i = 0; i < stepper->count; i++)
+                periodic->peaks[i] = larger_of(periodic->peaks[i], fabs(periodic->flow[i]));
+        }
+        bool is_hopeless = *steps > TRIAL_STEPS + MOST_FLOW_STEPS * (time - begin) / periodic->period;
+        if (is_hopeless || (!(size <= 1) && length <= DBL_EPSILON * periodic->period))
+            return status ? status
+                          : FAIL(error, PF_NO_ANSWER,
+                                 "at t = %s the motion is too fast or too stiff to follow for a whole period",
+                                 number_rounded(time, 9).text);
+        if (length == *h || !(size <= 1))
+            *h = smaller_of(length * dop853_step_factor(size < INFINITY ? size : DBL_MAX),
+                            periodic->period / LEAST_FLOW_STEPS);
+    }
     return PF_OK;
 }
 
@@ -201,26 +263,14 @@ static pf_status integrate(Periodic *periodic, double begin, pf_error *error)
     for (int i = 0; i < stepper->count; i++)
         periodic->peaks[i] = fabs(stepper->start[i]);
 
-    double done = 0, h = periodic->period * LEAST_SCALE;
-    for (int steps = 0; done < periodic->period; steps++) {
-        double size = INFINITY, left = periodic->period - done;
-        h = smaller_of(h, left);
-        pf_status status = try_step(periodic, begin + done, h, &size, error);
-        if (!is_survivable(status))
-            return status;
-        if (size <= 1) {
-            done = h == left ? periodic->period : done + h;
-            array_copy(stepper->start, periodic->flow, stepper->count);
-            for (int i = 0; i < stepper->count; i++)
-                periodic->peaks[i] = larger_of(periodic->peaks[i], fabs(periodic->flow[i]));
-        } else if (steps >= MOST_FLOW_STEPS || h <= DBL_EPSILON * periodic->period) {
-            return status ? status
-                          : FAIL(error, PF_NO_ANSWER, "at t = %s the motion is too fast to follow for a whole period",
-                                 number_rounded(begin + done, 9).text);
-        }
-        h *= dop853_step_factor(size < INFINITY ? size : DBL_MAX);
+    double h = periodic->period * LEAST_SCALE;
+    Stretch stretch = {begin, begin};
+    for (int k = 0, steps = 0; k <= periodic->stops.count; k++) {
+        stretch =
+            (Stretch){stretch.to, k < periodic->stops.count ? periodic->stops.items[k] : begin + periodic->period};
+        TRY(follow_stretch(periodic, stretch, begin, &h, &steps, error));
+        steps--;
     }
-    periodic->extent = reduced_distance(reduced, periodic->peaks, NULL);
     return PF_OK;
 }
 
@@ -248,8 +298,25 @@ static pf_status require_same_settings(const Periodic *periodic, pf_error *error
     return PF_OK;
 }
 
-/* One period as `simulate` would run it, after which all that events did is undone. */
-static pf_status run_period(Periodic *periodic, double *end, pf_error *error)
+static int see_swing(void *context, pf_workspace *workspace)
+{
+    note_swing(context, workspace->engine.state);
+    return 0;
+}
+
+/* A run shows the instant of a switch twice, once from each side. */
+static int see_stop(void *context, pf_workspace *workspace)
+{
+    Periodic *periodic = context;
+    double time = *workspace->engine.time;
+    if (time == periodic->last_seen)
+        (void)PUSH(&periodic->settler->reduced.arena, periodic->stops, time);
+    periodic->last_seen = time;
+    return 0;
+}
+
+/* One period as `simulate` would run it, after which all that events did is undone. `see` may be NULL. */
+static pf_status run_period(Periodic *periodic, int (*see)(void *, pf_workspace *), double *end, pf_error *error)
 {
     pf_workspace *workspace = periodic->settler->reduced.workspace;
     Engine *engine = &workspace->engine;
@@ -263,6 +330,8 @@ static pf_status run_period(Periodic *periodic, double *end, pf_error *error)
     pf_simulate_options options = pf_simulate_defaults();
     options.to = *engine->time + periodic->period * (1 - EARLY);
     options.tolerance = RUN_TOLERANCE;
+    options.sample = see;
+    options.context = periodic;
     Arena arena = {0};
     RunSummary summary = {0};
     pf_status status = run_motion(workspace, &options, &arena, &summary, error);
@@ -272,7 +341,6 @@ static pf_status run_period(Periodic *periodic, double *end, pf_error *error)
         status = require_same_settings(periodic, error);
     arena_free(&arena);
     array_copy(end, engine->state, engine->state_size);
-    periodic->extent = larger_of(periodic->extent, reduced_distance(&periodic->settler->reduced, end, NULL));
 
     array_copy(engine->variables, periodic->settings, engine->variable_count);
     flags_copy(engine->follows, periodic->follows, settings);
@@ -289,8 +357,7 @@ static pf_status take_differences(Periodic *periodic, pf_error *error)
     Reduced *reduced = &periodic->settler->reduced;
     int n = reduced->size;
     double *change = periodic->settler->change, *end = periodic->peaks;
-    periodic->extent = reduced_distance(reduced, reduced->state, NULL);
-    TRY(run_period(periodic, periodic->flow, error));
+    TRY(run_period(periodic, see_swing, periodic->flow, error));
     array_clear(periodic->flow + n, n * reduced->free_count);
     for (int k = 0; k < reduced->free_count; k++)
         for (int side = -1; side <= 1; side += 2) {
@@ -298,7 +365,7 @@ static pf_status take_differences(Periodic *periodic, pf_error *error)
             array_clear(change, n);
             change[reduced->free[k]] = h;
             TRY(reduced_move(reduced, change, error));
-            TRY(run_period(periodic, end, error));
+            TRY(run_period(periodic, NULL, end, error));
             array_add(periodic->flow + (k + 1) * n, 1 / (2 * h), end, n);
             TRY(reduced_go(reduced, periodic->home, error));
         }
@@ -324,6 +391,8 @@ static pf_status shoot(Periodic *periodic, double *gap, pf_error *error)
     Reduced *reduced = &periodic->settler->reduced;
     double begin = *reduced->workspace->engine.time;
     array_copy(periodic->home, reduced->state, reduced->size);
+    array_copy(periodic->lows, reduced->state, reduced->size);
+    array_copy(periodic->highs, reduced->state, reduced->size);
     pf_status status = periodic->by_differences ? take_differences(periodic, error) : integrate(periodic, begin, error);
     *reduced->workspace->engine.time = begin;
     TRY(status);
@@ -333,29 +402,37 @@ static pf_status shoot(Periodic *periodic, double *gap, pf_error *error)
     for (int i = 0; i < n; i++)
         for (int k = 0; k < n; k++)
             periodic->monodromy[i * n + k] = periodic->flow[(k + 1) * reduced->size + reduced->free[i]];
-    *gap = reduced_distance(reduced, periodic->flow, periodic->home);
+    *gap = reduced_distance_in(reduced, periodic->settler->units, periodic->flow, periodic->home);
+    if (!isfinite(*gap))
+        return FAIL(error, PF_NO_ANSWER, "the motion grows beyond all bounds within a period");
     return PF_OK;
 }
 
-/* (monodromy - 1) dz = z(0) - z(T), into `change`. */
+/* (monodromy - 1) dz = z(0) - z(T), into `change`. A multiplier within its error of 1 belongs to a family of motions or
+ * to a resonance, and no step is taken that way. */
 static void aim(Periodic *periodic, double *change)
 {
     Settler *settler = periodic->settler;
     Reduced *reduced = &settler->reduced;
     int n = reduced->free_count, rows = n + settler->plane_count;
     for (int i = 0; i < n; i++) {
+        double unit = settler->units[reduced->free[i]];
         for (int k = 0; k < n; k++)
-            settler->system[i * n + k] = periodic->monodromy[i * n + k] - (i == k);
-        settler->target[i] = reduced->state[reduced->free[i]] - periodic->flow[reduced->free[i]];
+            settler->system[i * n + k] =
+                (periodic->monodromy[i * n + k] - (i == k)) * settler->units[reduced->free[k]] / unit;
+        settler->target[i] = (reduced->state[reduced->free[i]] - periodic->flow[reduced->free[i]]) / unit;
     }
     settler_write_planes(settler);
-    double cutoff = periodic->by_differences ? DIFFERENCE_ERROR : SHOOTING_CUTOFF, turn = LONGEST_TURN;
-    if (dense_least_norm(&reduced->work, rows, n, settler->system, 1, settler->target, cutoff, settler->step, NULL) !=
-        DENSE_OK)
+    double accuracy = periodic->by_differences ? DIFFERENCE_ERROR : FLOW_ERROR, turn = LONGEST_TURN;
+    double cutoff = accuracy / smaller_of(array_norm(settler->system, rows * n), 1);
+    if (!(cutoff < 1) || dense_least_norm(&reduced->work, rows, n, settler->system, 1, settler->target, cutoff,
+                                          settler->step, NULL) != DENSE_OK)
         array_clear(settler->step, n);
+    for (int k = 0; k < n; k++)
+        settler->step[k] *= settler->units[reduced->free[k]];
     reduced_expand(reduced, settler->step, change);
     for (int i = 0; i < reduced->size; i++)
-        turn = larger_of(turn, reduced->jacobian.is_angle[i] ? fabs(change[i]) : 0);
+        turn = larger_of(turn, fabs(change[i]) / reduced->turns[i]);
     array_scale(change, LONGEST_TURN / turn, reduced->size);
 }
 
@@ -384,16 +461,47 @@ static pf_status improve(Periodic *periodic, int halvings, double *gap, bool *im
     return shoot(periodic, gap, error);
 }
 
+/* The largest gap of any variable, as a share of its swing. `least`, in the units, serves where all comes to rest. */
+static double worst_share(const Periodic *periodic, double least)
+{
+    const Reduced *reduced = &periodic->settler->reduced;
+    const double *units = periodic->settler->units;
+    double worst = 0,
+           common = least + LEAST_SCALE * reduced_distance_in(reduced, units, periodic->highs, periodic->lows);
+    common += SHARED_OFFSET * reduced_distance_in(reduced, units, periodic->home, NULL);
+    for (int i = 0; i < reduced->size; i++) {
+        double gap = reduced->is_left_out[i] ? 0 : fabs(periodic->flow[i] - periodic->home[i]);
+        double swing = periodic->highs[i] - periodic->lows[i] + OFFSET_SHARE * fabs(periodic->home[i]);
+        worst = gap > 0 ? larger_of(worst, gap / (swing + common * units[i])) : worst;
+    }
+    return worst;
+}
+
 static pf_status close_gap(Periodic *periodic, bool *found, pf_error *error)
 {
+    Settler *settler = periodic->settler;
     double gap = 0;
     TRY(shoot(periodic, &gap, error));
-    double first = smaller_of(gap, reduced_distance(&periodic->settler->reduced, periodic->home, NULL));
+    double first = smaller_of(gap, reduced_distance_in(&settler->reduced, settler->units, periodic->start, NULL));
     bool improved = true;
-    for (int shots = 0; improved && shots < MOST_SHOTS && gap > CLOSED * larger_of(periodic->extent, first); shots++)
-        TRY(improve(periodic, gap <= CLOSED_ENOUGH * periodic->extent ? 0 : MOST_HALVINGS, &gap, &improved, error));
-    *found = gap <= CLOSED_ENOUGH * larger_of(periodic->extent, first);
+    for (int shots = 0; improved && shots < MOST_SHOTS && worst_share(periodic, first) > CLOSED; shots++)
+        TRY(improve(periodic, worst_share(periodic, first) <= CLOSED_ENOUGH ? 0 : MOST_HALVINGS, &gap, &improved,
+                    error));
+    *found = worst_share(periodic, first) <= CLOSED_ENOUGH;
     return PF_OK;
+}
+
+/* A run locates the switches, where the variational equations could step over them. */
+static pf_status find_stops(Periodic *periodic, pf_error *error)
+{
+    Reduced *reduced = &periodic->settler->reduced;
+    periodic->stops.count = 0;
+    if (periodic->by_differences || !periodic->switches_in_time)
+        return PF_OK;
+    periodic->last_seen = NAN;
+    TRY(run_period(periodic, see_stop, periodic->flow, error));
+    TRY(arena_status(&reduced->arena, error));
+    return reduced_go(reduced, periodic->start, error);
 }
 
 static pf_status judge(Periodic *periodic, Judgement *judgement, pf_error *error)
@@ -420,6 +528,7 @@ static pf_status judge(Periodic *periodic, Judgement *judgement, pf_error *error
             gap = smaller_of(gap,
                              hypot(multiplier.real - spectrum->real[j], multiplier.imaginary - spectrum->imaginary[j]));
     }
+    periodic->blur = accuracy * exp(judgement->growth * periodic->period);
     judgement->oscillates = judgement->frequency * periodic->period > widest;
 
     /* Damping gives a complex pair one size throughout, so only their meeting tells of a resonance nearby. */
@@ -432,6 +541,7 @@ pf_status periodic_find(Periodic *periodic, bool *found, Judgement *judgement, p
 {
     Reduced *reduced = &periodic->settler->reduced;
     array_copy(periodic->start, reduced->state, reduced->size);
+    TRY(find_stops(periodic, error));
     TRY(close_gap(periodic, found, error));
     if (!*found && periodic->settler->plane_count == 0) {
         /* Left to itself, the motion may come near one that attracts it. */

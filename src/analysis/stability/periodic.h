@@ -14,8 +14,15 @@ typedef struct Periodic {
     bool by_differences;
 
     Root *multipliers; /* one for each of z */
+    double blur;       /* about the error of each, which the largest sets */
     double *monodromy;
-    double extent; /* the largest value met along the motion */
+    double *lows, *highs; /* of each variable along the motion */
+
+    /* Where switches read only the time, the variational equations are followed from each of these times to the next.
+     */
+    bool switches_in_time;
+    LIST(double) stops;
+    double last_seen;
 
     Dop853 stepper;
     double *flow; /* the state after one period, then its derivative by each of z */

@@ -15,8 +15,9 @@ static const double NATURAL_PIVOT_BONUS = 3;
 /* Corrections that no longer shrink are rounding when they are below this share of the state. */
 static const double STALLED_CORRECTION = 1e-9;
 
-/* Values of a kind that are all below this give no hint of its scale. */
-static const double NO_HINT = 1e-12;
+/* A value that the last correction leaves at this share of itself is on its way to zero. It has to get there: judged by
+ * its own size, a speed of 1e-50 would make a rank. */
+static const double LEFT_OVER = 1e-6;
 
 static const double RETREAT = 0.25;
 
@@ -34,24 +35,6 @@ void reduced_set_ignorable(Reduced *reduced, const Coordinate *coordinate, bool 
     }
     for (int k = 0; k < coordinate_speed_count(coordinate); k++)
         reduced->is_ignorable[reduced->first_speed + coordinate->speed + k] = is_ignorable;
-}
-
-static void measure_kind(Reduced *reduced, int first, int end)
-{
-    double largest = 0;
-    for (int i = first; i < end; i++)
-        if (!reduced->jacobian.is_angle[i] && !reduced->is_left_out[i])
-            largest = larger_of(largest, fabs(reduced->state[i]));
-    for (int i = first; i < end; i++)
-        reduced->reach[i] = reduced->jacobian.is_angle[i] || largest < NO_HINT ? 1 : largest;
-}
-
-void reduced_measure(Reduced *reduced)
-{
-    measure_kind(reduced, 0, reduced->first_speed);
-    measure_kind(reduced, reduced->first_speed, reduced->first_state);
-    for (int i = reduced->first_state; i < reduced->size; i++)
-        measure_kind(reduced, i, i + 1);
 }
 
 pf_status reduced_begin(Reduced *reduced, pf_workspace *workspace, bool with_outputs, pf_error *error)
@@ -79,6 +62,10 @@ pf_status reduced_begin(Reduced *reduced, pf_workspace *workspace, bool with_out
     reduced->varies_with_shift = NEW(arena, bool, size);
     reduced->readiness = NEW(arena, Readiness, size);
     reduced->reach = NEW(arena, double, size);
+    reduced->lengths = NEW(arena, double, size);
+    reduced->is_curved = NEW(arena, bool, size);
+    reduced->turns = NEW(arena, double, size);
+    reduced->mass_roots = NEW(arena, double, size);
     reduced->table = sized_matrix(arena, reduced->jacobian.first_friction_row, reduced->jacobian.matrix.columns);
     reduced->pivots = NEW(arena, Pivot, size);
     reduced->pivot_row = NEW(arena, int, size);
@@ -90,6 +77,7 @@ pf_status reduced_begin(Reduced *reduced, pf_workspace *workspace, bool with_out
     reduced->change = NEW(arena, double, size);
     reduced->origin = NEW(arena, double, size);
     TRY(dense_work_init(&reduced->work, arena, 2 * size + 3, size + 1, error));
+    TRY(bending_init(&reduced->bending, workspace, arena, error));
 
     for (int i = 0; i < size; i++) {
         reduced->readiness[i] = FOLLOWS_IF_BEST;
@@ -97,7 +85,7 @@ pf_status reduced_begin(Reduced *reduced, pf_workspace *workspace, bool with_out
     }
     for (int c = 0; c < mechanism->coordinates.count; c++)
         reduced_set_ignorable(reduced, &mechanism->coordinates.items[c], mechanism->coordinates.items[c].ignorable);
-    reduced_measure(reduced);
+    reduced_measure_lengths(reduced);
     reduced_partition(reduced);
     return PF_OK;
 }
@@ -267,7 +255,9 @@ pf_status reduced_go(Reduced *reduced, const double *state, pf_error *error)
 static pf_status solve_constraints(Reduced *reduced, const Pivot *pivots, int count, pf_error *error)
 {
     Jacobian *jacobian = &reduced->jacobian;
-    double last = INFINITY, scale = 0;
+    double last = INFINITY, scale = 1;
+    for (int i = 0; i < reduced->size; i++) /* the rounding of any value may reach the constraints */
+        scale = larger_of(scale, fabs(reduced->state[i]) / reduced->reach[i]);
     for (int round = 0; count > 0; round++) {
         TRY(jacobian_evaluate(jacobian, JACOBIAN_CONSTRAINTS, error));
         for (int i = 0; i < count; i++) {
@@ -278,18 +268,21 @@ static pf_status solve_constraints(Reduced *reduced, const Pivot *pivots, int co
         }
         bool solved =
             dense_solve(&reduced->work, count, reduced->square, 1, reduced->step, reduced->step, NULL) == DENSE_OK;
-        double length = array_norm(reduced->step, count);
+        double length = 0;
+        for (int j = 0; j < count; j++)
+            length = hypot(length, reduced->step[j] / reduced->reach[pivots[j].place]);
         if (solved && length >= last && length <= STALLED_CORRECTION * scale)
             break;
         if (!solved || round == MOST_CORRECTIONS || !(length < last))
             return FAIL(error, PF_NO_ANSWER, "no state nearby meets the constraints");
+        bool is_last = length <= DBL_EPSILON * scale && round > 0;
         for (int j = 0; j < count; j++) {
-            double *value = &reduced->state[pivots[j].place];
+            double *value = &reduced->state[pivots[j].place], reach = reduced->reach[pivots[j].place];
             *value += reduced->step[j];
-            *value = fabs(*value) <= SIZED_ROUNDING * length ? 0 : *value;
-            scale = larger_of(scale, larger_of(fabs(*value), reduced->reach[pivots[j].place]));
+            *value = fabs(*value) <= (is_last ? LEFT_OVER : SIZED_ROUNDING) * length * reach ? 0 : *value;
+            scale = larger_of(scale, fabs(*value) / reach);
         }
-        if (length <= DBL_EPSILON * scale && round > 0)
+        if (is_last)
             break;
         last = length > 0 ? length : DBL_MIN;
     }
@@ -336,12 +329,17 @@ void reduced_expand(const Reduced *reduced, const double *dz, double *change)
     }
 }
 
-double reduced_distance(const Reduced *reduced, const double *a, const double *b)
+double reduced_distance_in(const Reduced *reduced, const double *units, const double *a, const double *b)
 {
     double sum = 0;
     for (int i = 0; i < reduced->size; i++) {
-        double difference = reduced->is_left_out[i] ? 0 : a[i] - (b ? b[i] : 0);
+        double difference = reduced->is_left_out[i] ? 0 : (a[i] - (b ? b[i] : 0)) / (units ? units[i] : 1);
         sum += difference * difference;
     }
     return sqrt(sum);
+}
+
+double reduced_distance(const Reduced *reduced, const double *a, const double *b)
+{
+    return reduced_distance_in(reduced, NULL, a, b);
 }

@@ -3,6 +3,7 @@
 #ifndef ANALYSIS_STABILITY_REDUCED_H
 #define ANALYSIS_STABILITY_REDUCED_H
 
+#include "analysis/stability/bending.h"
 #include "analysis/stability/jacobian.h"
 #include "base/draws.h"
 #include "linalg/dense.h"
@@ -35,8 +36,13 @@ typedef struct Reduced {
     bool *is_ignorable, *is_left_out;
     bool *varies_with_shift; /* a speed that changes with an ignorable coordinate, and so has to follow */
     Readiness *readiness;
-    double *reach; /* how far is far */
     Turning turning;
+
+    /* By place. `reach` is how far is far. It comes from the lengths over which the formulas bend, which are infinite
+     * where there are none; `turns` has those of sines alone. */
+    double *reach, *lengths, *turns, *mass_roots;
+    bool *is_curved; /* its length is that of a function, not just of a sum */
+    Bending bending;
 
     /* At the state last linearised. `table` is the Jacobian with the dependent columns eliminated. */
     SizedMatrix table;
@@ -58,8 +64,9 @@ void reduced_end(Reduced *reduced);
 
 void reduced_set_ignorable(Reduced *reduced, const Coordinate *coordinate, bool is_ignorable);
 
-/* Takes `reach` from the present state. */
+/* Takes `reach` from the state last linearised. The second also measures the lengths anew, which costs more. */
 void reduced_measure(Reduced *reduced);
+void reduced_measure_lengths(Reduced *reduced);
 
 /* Evaluates the Jacobian, and chooses z. */
 pf_status reduced_linearise(Reduced *reduced, pf_error *error);
@@ -87,6 +94,9 @@ void reduced_expand(const Reduced *reduced, const double *dz, double *change);
 /* The length of a - b, in the values as written, without what is left out. `b` may be NULL. */
 double reduced_distance(const Reduced *reduced, const double *a, const double *b);
 
+/* The same with each variable in its unit. */
+double reduced_distance_in(const Reduced *reduced, const double *units, const double *a, const double *b);
+
 /* Applies `turning` to a Jacobian that was evaluated at the present state. */
 void reduced_turn(const Reduced *reduced, SizedMatrix *matrix);
 
@@ -105,6 +115,12 @@ static inline Sized reduced_follow(const Reduced *reduced, int place, int column
         return (Sized){place == column, place == column};
     Sized entry = sized_row(&reduced->table, reduced->pivot_row[place])[column];
     return (Sized){-entry.value, entry.size};
+}
+
+/* A speed that is zero at every equilibrium. */
+static inline bool reduced_must_stop(const Reduced *reduced, int place)
+{
+    return place >= reduced->first_speed && place < reduced->first_state && !reduced->is_ignorable[place];
 }
 
 /* Whether a search may go on after this: the mechanics had no answer at one trial state, or all went well. */

@@ -1,6 +1,7 @@
 #include "analysis/stability/settle.h"
 
 #include "analysis/stability/ignorable.h"
+#include "analysis/stability/time_dependence.h"
 #include "motion/settings.h"
 
 #include <float.h>
@@ -67,9 +68,29 @@ pf_status settler_begin(Settler *settler, pf_workspace *workspace, pf_error *err
     settler->start = NEW(arena, double, n);
     settler->kept = NEW(arena, double, n);
     settler->best = NEW(arena, double, n);
+    settler->last_slide = NEW(arena, double, n);
+    settler->other = NEW(arena, double, n);
+    settler->units = NEW(arena, double, n);
     settler->shares = NEW(arena, double, n);
     settler->rows = NEW(arena, int, n);
-    return spectrum_init(&settler->spectrum, &settler->reduced, error);
+    TRY(spectrum_init(&settler->spectrum, &settler->reduced, error));
+    settler_measure(settler);
+    return PF_OK;
+}
+
+void settler_measure(Settler *settler)
+{
+    reduced_measure(&settler->reduced);
+    array_copy(settler->units, settler->reduced.reach, settler->reduced.size);
+    settler->units[settler->reduced.size] = 1;
+}
+
+double settler_dot(const Settler *settler, const double *a, const double *b)
+{
+    double sum = 0;
+    for (int e = 0; e <= settler->reduced.size; e++)
+        sum += a[e] / settler->units[e] * b[e] / settler->units[e];
+    return sum;
 }
 
 void settler_end(Settler *settler)
@@ -86,7 +107,7 @@ pf_status settler_verify(Settler *settler, double period, pf_error *error)
                         "'%s' makes this a sampled system, which depends on time; use stability --period T with a "
                         "multiple of the sampling time",
                         mechanism->events.items[e].label);
-    TRY(ignorable_verify_time(&settler->reduced, period, error));
+    TRY(time_dependence_verify(&settler->reduced, period, error));
     return ignorable_verify(&settler->reduced, error);
 }
 
@@ -162,6 +183,11 @@ static int unknown_column(const Settler *settler, int k)
     return k < settler->reduced.free_count ? settler->reduced.free[k] : settler->reduced.jacobian.spare_column;
 }
 
+static double unknown_unit(const Settler *settler, int k)
+{
+    return settler->units[k < settler->reduced.free_count ? settler->reduced.free[k] : settler->reduced.size];
+}
+
 /* The change of an element of the point for a unit change of an unknown. */
 static double point_slope(const Settler *settler, int element, int k)
 {
@@ -170,6 +196,14 @@ static double point_slope(const Settler *settler, int element, int k)
     return settler->reduced.is_left_out[element]
                ? 0
                : reduced_follow(&settler->reduced, element, unknown_column(settler, k)).value;
+}
+
+static double normal_length(const Settler *settler, int plane)
+{
+    double length = 0;
+    for (int e = 0; e <= settler->reduced.size; e++)
+        length = hypot(length, settler->normals[plane][e] * settler->units[e]);
+    return length;
 }
 
 static Sized plane_residual(const Settler *settler, int plane)
@@ -181,7 +215,8 @@ static Sized plane_residual(const Settler *settler, int plane)
                       (i < reduced->size ? reduced->state[i] : settler->setting_value / settler->setting_unit);
         sum = (Sized){sum.value + term, larger_of(sum.size, fabs(term))};
     }
-    return sum;
+    double length = normal_length(settler, plane);
+    return (Sized){sum.value / length, sum.size / length};
 }
 
 static double beyond_rounding(Sized residual)
@@ -199,7 +234,9 @@ static bool is_at_rest(Settler *settler, double share, double longest_step)
         Sized residual = rate[reduced->jacobian.value_column];
         for (int k = 0; residual.value != 0 && k < reduced->free_count; k++) {
             int place = reduced->free[k];
-            residual.size += fabs(rate[place].value) * larger_of(reduced->jacobian.is_angle[place], longest_step);
+            residual.size +=
+                fabs(rate[place].value) * larger_of(reduced->turns[place] < INFINITY ? reduced->reach[place] : 0,
+                                                    longest_step * settler->units[place]);
         }
         if (!sized_below(residual, worst)) {
             worst = fabs(residual.value) / residual.size;
@@ -247,6 +284,8 @@ static void write_rate_rows(Settler *settler, double negligible)
         if (settler->setting >= 0 &&
             fabs(row[n - 1]) * DIFFERENCE <= AT_REST * rate[reduced->jacobian.value_column].size)
             row[n - 1] = 0;
+        for (int k = 0; k < n; k++)
+            row[k] *= unknown_unit(settler, k);
         *peak = larger_of(*peak, array_norm(row, n));
         array_scale(row, *peak > 0 ? 1 / *peak : 0, n);
         settler->target[i] = *peak > 0 ? -beyond_rounding(rate[reduced->jacobian.value_column]) / *peak : 0;
@@ -258,10 +297,11 @@ void settler_write_planes(Settler *settler)
     int n = unknown_count(settler), first = settler->reduced.free_count;
     for (int p = 0; p < settler->plane_count; p++) {
         double *row = settler->system + (first + p) * n;
+        double length = normal_length(settler, p);
         array_clear(row, n);
         for (int e = 0; e <= settler->reduced.size; e++)
             for (int k = 0; settler->normals[p][e] != 0 && k < n; k++)
-                row[k] += settler->normals[p][e] * point_slope(settler, e, k);
+                row[k] += settler->normals[p][e] * point_slope(settler, e, k) * unknown_unit(settler, k) / length;
         settler->target[first + p] = -beyond_rounding(plane_residual(settler, p));
     }
 }
@@ -286,8 +326,9 @@ static double find_step(Settler *settler, int equations, double damping, const d
     int n = unknown_count(settler), rows = equations;
     for (int e = 0; e <= reduced->size; e++, rows++) {
         for (int k = 0; k < n; k++)
-            settler->system[rows * n + k] = sqrt(damping) * point_slope(settler, e, k);
-        settler->target[rows] = wish ? sqrt(damping) * wish[e] : 0;
+            settler->system[rows * n + k] =
+                sqrt(damping) * point_slope(settler, e, k) * unknown_unit(settler, k) / settler->units[e];
+        settler->target[rows] = wish ? sqrt(damping) * wish[e] / settler->units[e] : 0;
     }
     if (dense_least_norm(&reduced->work, rows, n, settler->system, 1, settler->target, 0, settler->step, NULL) !=
         DENSE_OK)
@@ -297,6 +338,8 @@ static double find_step(Settler *settler, int equations, double damping, const d
         double miss = array_dot(settler->system + i * n, settler->step, n) - settler->target[i];
         left += miss * miss;
     }
+    for (int k = 0; k < n; k++)
+        settler->step[k] *= unknown_unit(settler, k);
     return sqrt(left);
 }
 
@@ -308,11 +351,11 @@ double settler_spread_step(Settler *settler)
         settler->change[e] = 0;
         for (int k = 0; k < unknown_count(settler); k++)
             settler->change[e] += point_slope(settler, e, k) * settler->step[k];
-        if (e < reduced->size && reduced->jacobian.is_angle[e])
-            turn = larger_of(turn, fabs(settler->change[e]));
+        if (e < reduced->size && !settler->strides)
+            turn = larger_of(turn, fabs(settler->change[e]) / reduced->turns[e]);
     }
     array_scale(settler->change, turn > LONGEST_TURN ? LONGEST_TURN / turn : 1, reduced->size + 1);
-    return array_norm(settler->change, reduced->size + 1);
+    return sqrt(settler_dot(settler, settler->change, settler->change));
 }
 
 bool settler_aim_at_zeros(Settler *settler, double step_length)
@@ -321,7 +364,7 @@ bool settler_aim_at_zeros(Settler *settler, double step_length)
     bool any = false;
     for (int k = 0; k < reduced->free_count; k++) {
         int place = reduced->free[k];
-        if (fabs(reduced->state[place] + settler->change[place]) <= STEP_NOISE * step_length) {
+        if (fabs(reduced->state[place] + settler->change[place]) <= STEP_NOISE * step_length * settler->units[place]) {
             settler->change[place] = -reduced->state[place];
             any |= reduced->state[place] != 0;
         }
@@ -357,10 +400,10 @@ static pf_status search_line(Settler *settler, int retreats, double *residual, d
 static bool note_pace(Settler *settler, Pace *pace)
 {
     int count = settler->reduced.size + 1;
-    double length = array_norm(settler->change, count), ratio = length / pace->length;
+    double length = sqrt(settler_dot(settler, settler->change, settler->change)), ratio = length / pace->length;
     double wobble = fabs(ratio - pace->ratio);
     bool is_linear = ratio > LEAST_RATIO && ratio < IDLE_GAIN &&
-                     array_dot(settler->change, settler->last_step, count) >= (1 - STEADY) * length * pace->length;
+                     settler_dot(settler, settler->change, settler->last_step) >= (1 - STEADY) * length * pace->length;
     if (is_linear && wobble <= pace->least_wobble) {
         pace->least_wobble = wobble;
         pace->limit_error = wobble * length / STEADY;
@@ -444,13 +487,11 @@ pf_status settle(Settler *settler, bool *found, pf_error *error)
 {
     Reduced *reduced = &settler->reduced;
     settler->crept = false;
-    *found = is_at_rest(settler, AT_REST, 0);
+    *found = settler->stayed = is_at_rest(settler, AT_REST, 0);
     if (*found)
         return PF_OK;
-    double damping = FIRST_DAMPING, longest = ROUNDING_STEP * reduced_distance(reduced, reduced->state, NULL),
-           reach = 0;
-    for (int i = 0; i < reduced->size; i++)
-        reach = larger_of(reach, reduced->reach[i]);
+    double damping = FIRST_DAMPING;
+    double longest = ROUNDING_STEP * reduced_distance_in(reduced, settler->units, reduced->state, NULL);
     Pace pace = {INFINITY, 0, STEADY, 0};
     note_typical_rates(settler);
     array_clear(settler->row_peaks, reduced->size);
@@ -462,7 +503,7 @@ pf_status settle(Settler *settler, bool *found, pf_error *error)
             break;
         soften_noisy_rows(settler, before);
         int equations = reduced->free_count + settler->plane_count;
-        bool is_held_up = find_step(settler, equations, damping * smaller_of(before / reach, 1), NULL) > before / 2;
+        bool is_held_up = find_step(settler, equations, damping * smaller_of(before, 1), NULL) > before / 2;
         double whole = settler_spread_step(settler), length = whole;
         bool is_close = is_at_rest(settler, SETTLED, longest);
         bool is_linear = note_pace(settler, &pace);

@@ -19,17 +19,28 @@ typedef struct Settler {
     int setting;
     double setting_value, setting_unit;
 
+    /* Of each element of a point. Steps and residuals are measured in them, and `system` is written in them. */
+    double *units;
+    bool strides; /* lets a step pass over many turns of a sine */
+
+    bool stayed;     /* the last search began at rest */
     bool crept;      /* the last search ended as one does at a degenerate point */
     int worst_place; /* after a failure: the one whose rate was furthest from zero */
 
     double *row_peaks, *system, *target, *step, *change; /* scratch */
-    double *last_point, *typical, *last_step, *limit, *start, *kept, *best, *shares;
+    double *last_point, *typical, *last_step, *limit, *start, *kept, *best, *other, *last_slide, *shares;
     int *rows;
 } Settler;
 
 /* Starts from the workspace's state. Call settler_end after a failure too. */
 pf_status settler_begin(Settler *settler, pf_workspace *workspace, pf_error *error);
 void settler_end(Settler *settler);
+
+/* Takes `reach` and the units from the state last linearised. */
+void settler_measure(Settler *settler);
+
+/* Of two changes of a point, in the units. */
+double settler_dot(const Settler *settler, const double *a, const double *b);
 
 /* Adds a plane that holds one element of the point at a value. */
 void settler_hold(Settler *settler, int element, double value);
@@ -48,7 +59,7 @@ pf_status settler_move(Settler *settler, const double *change, pf_error *error);
 /* Writes the planes into `system` and `target`, as the rows after one for each of z. */
 void settler_write_planes(Settler *settler);
 
-/* Turns `step`, in the unknowns, into `change`, with no angle turned far. Gives its length. */
+/* Turns `step`, in the unknowns as written, into `change`, with no angle turned far. Gives its length in the units. */
 double settler_spread_step(Settler *settler);
 
 /* A variable whose place is zero has to get there exactly, since its rounding is judged by its own size. So `change`

@@ -11,6 +11,10 @@ static const double ENTRY_ERROR = 2e-14, LAPACK_SAFETY = 30;
 /* ... but no more than this share of the matrix, which is how far rounding scatters two roots that coincide. */
 static const double WIDEST_ERROR = 3e-7;
 
+/* Rounding scatters m roots that coincide by the m-th root of that share squared. No more are taken for one. */
+enum { LARGEST_CLUSTER = 8 };
+static const double RING_SHARE = 0.1; /* how small and how even that scatter is */
+
 const char *verdict_name(Verdict verdict)
 {
     static const char *const names[] = {"asymptotically stable", "critical", "unstable", "no equilibrium",
@@ -32,6 +36,7 @@ pf_status spectrum_init(Spectrum *spectrum, Reduced *reduced, pf_error *error)
                            .real = NEW(arena, double, n),
                            .imaginary = NEW(arena, double, n),
                            .errors = NEW(arena, double, n),
+                           .scatters = NEW(arena, double, n),
                            .left = NEW(arena, double, area),
                            .right = NEW(arena, double, area),
                            .row_of_column = NEW(arena, int, n),
@@ -226,7 +231,73 @@ static double root_sensitivity(const Spectrum *spectrum, int k, bool is_pair)
     return sum / larger_of(hypot(real, imaginary), DBL_MIN);
 }
 
-/* The eigenvectors cost as much again, so errors are worked out only when a root is near the axis. */
+static double scatter_of(int count, double widest, double radius)
+{
+    return radius * pow(widest / radius, 2.0 / count);
+}
+
+static double gap_between(const Spectrum *spectrum, int j, int k)
+{
+    return hypot(spectrum->real[j] - spectrum->real[k], spectrum->imaginary[j] - spectrum->imaginary[k]);
+}
+
+/* The largest set of three or more roots, with k, that may be one root: they lie within rounding's scatter, and if
+ * `errors` are given, within those of each other. Gives its size, or 0. */
+static int find_cluster(const Spectrum *spectrum, int k, double widest, const double *errors, int *members)
+{
+    for (int size = LARGEST_CLUSTER; size >= 3 && widest > 0; size--) {
+        double width = size <= spectrum->root_count ? scatter_of(size, widest, spectrum->radius) : 0;
+        int count = 0;
+        for (int j = 0; width > 0 && j < spectrum->root_count && count < LARGEST_CLUSTER; j++)
+            if (fabs(spectrum->imaginary[j] - spectrum->imaginary[k]) <= width &&
+                gap_between(spectrum, j, k) <= (errors ? smaller_of(width, smaller_of(errors[j], errors[k])) : width))
+                members[count++] = j;
+        if (count >= size)
+            return count;
+    }
+    return 0;
+}
+
+/* Rounding spreads one root evenly round a small circle, so the squares of the offsets cancel. Those of several
+ * repeated roots that lie near each other do not. */
+static bool is_ring(const Spectrum *spectrum, const int *members, int count, Root mean, double widest)
+{
+    Root square = {0, 0};
+    double size = 0;
+    for (int m = 0; m < count; m++) {
+        double x = spectrum->real[members[m]] - mean.real, y = spectrum->imaginary[members[m]] - mean.imaginary;
+        square = (Root){square.real + x * x - y * y, square.imaginary + 2 * x * y};
+        size += x * x + y * y;
+    }
+    return size > 0 && sqrt(size) <= RING_SHARE * hypot(mean.real, mean.imaginary) &&
+           hypot(square.real, square.imaginary) <= smaller_of(RING_SHARE * size, count * widest * widest);
+}
+
+/* The mean of a cluster is as exact as a simple root, and stands for all its members. If it is on the right, so is
+ * one of them; if on the left, it vouches for them only from beyond their scatter. */
+static void merge_clusters(Spectrum *spectrum, double widest)
+{
+    int members[LARGEST_CLUSTER];
+    for (int k = 0; k < spectrum->root_count; k++) {
+        int count = find_cluster(spectrum, k, widest, spectrum->errors, members);
+        Root mean = {0, 0};
+        double scatter = 0;
+        for (int m = 0; m < count; m++) {
+            mean.real += spectrum->real[members[m]] / count;
+            mean.imaginary += spectrum->imaginary[members[m]] / count;
+            scatter = larger_of(scatter, gap_between(spectrum, members[m], k));
+        }
+        if (!is_ring(spectrum, members, count, mean, widest))
+            continue;
+        for (int m = 0; m < count; m++) {
+            spectrum->real[members[m]] = mean.real;
+            spectrum->imaginary[members[m]] = fabs(mean.imaginary) <= scatter ? 0 : mean.imaginary;
+            spectrum->scatters[members[m]] = mean.real < 0 ? scatter : 0;
+        }
+    }
+}
+
+/* The eigenvectors cost as much again, so errors are worked out only when a root is near the axis or near others. */
 static DenseStatus find_roots(Spectrum *spectrum, DenseWork *work)
 {
     int n = spectrum->root_count;
@@ -244,7 +315,10 @@ static DenseStatus find_roots(Spectrum *spectrum, DenseWork *work)
     spectrum->radius = radius;
     double cap = WIDEST_ERROR * sqrt(radius * larger_of(size, radius));
     array_clear(spectrum->errors, n);
-    if (status != DENSE_OK || nearest > cap)
+    bool is_crowded = false;
+    for (int k = 0, members[LARGEST_CLUSTER]; status == DENSE_OK && !is_crowded && k < n; k++)
+        is_crowded = find_cluster(spectrum, k, cap, NULL, members) > 0;
+    if (status != DENSE_OK || (nearest > cap && !is_crowded))
         return status;
 
     eigen = (DenseEigen){spectrum->real, spectrum->imaginary, spectrum->errors, spectrum->right, spectrum->left};
@@ -252,7 +326,17 @@ static DenseStatus find_roots(Spectrum *spectrum, DenseWork *work)
     for (int k = 0; status == DENSE_OK && k < n; k++) {
         bool is_pair = spectrum->imaginary[k] != 0;
         double sensitivity = root_sensitivity(spectrum, k - (spectrum->imaginary[k] < 0), is_pair);
-        spectrum->errors[k] = smaller_of(LAPACK_SAFETY * spectrum->errors[k] + ENTRY_ERROR * sensitivity, cap);
+        spectrum->errors[k] = LAPACK_SAFETY * spectrum->errors[k] + ENTRY_ERROR * sensitivity;
+    }
+    array_clear(spectrum->scatters, n);
+    if (status == DENSE_OK && is_crowded)
+        merge_clusters(spectrum, cap);
+    for (int k = 0; k < n; k++) {
+        /* Two slow roots that coincide are coupled by about their own size, however stiff the rest is. */
+        double own = hypot(spectrum->real[k], spectrum->imaginary[k]), widest = cap;
+        if (spectrum->real[k] < -own / 2)
+            widest = smaller_of(cap, LAPACK_SAFETY * cap * sqrt(own / radius));
+        spectrum->errors[k] = larger_of(smaller_of(spectrum->errors[k], widest), spectrum->scatters[k]);
     }
     return status;
 }

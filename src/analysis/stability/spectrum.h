@@ -43,7 +43,7 @@ typedef struct Spectrum {
     int marginal_count; /* those on the imaginary axis, or too close to call */
 
     SizedMatrix matrix, echelon; /* scratch, from here on */
-    double *scales, *plain, *real, *imaginary, *errors, *left, *right;
+    double *scales, *plain, *real, *imaginary, *errors, *scatters, *left, *right;
     int *row_of_column;
     bool *row_is_used;
 } Spectrum;

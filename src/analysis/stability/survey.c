@@ -69,8 +69,9 @@ static pf_status go_to_start(Surveyor *surveyor, const double at[2], pf_error *e
     for (int k = 0; k < surveyor->survey->axis_count; k++)
         if (surveyor->survey->axes[k].place >= 0)
             settler_hold(settler, surveyor->survey->axes[k].place, at[k]);
-    reduced_measure(&settler->reduced);
-    return reduced_linearise(&settler->reduced, error);
+    TRY(reduced_linearise(&settler->reduced, error));
+    settler_measure(settler);
+    return PF_OK;
 }
 
 static pf_status judge_start(Surveyor *surveyor, Judgement *judgement, pf_error *error)
