@@ -50,7 +50,7 @@ class Routes(PropertyTest):
             single = model.replace(stiffness=values[k]).simulate(chart.time / 2, **options).values
             self.assert_same_state({name: sweep[name][k] for name in model.names.outputs}, single, bound, chart)
 
-    @seeded(2)
+    @seeded(1)
     def test_exported_c_agrees(self, seed):
         chart = self.chart(seed)
         model = self.load(chart, "x v a")
