@@ -111,7 +111,7 @@ static pf_status write_branch(Branch root, BranchWriter *writer, const Survey *s
 
 static void put_branch(Branch root, pf_workspace *workspace, const pf_equilibria_options *options, pf_error *error)
 {
-    Survey survey = {.original = workspace, .progress = options->progress, .context = options->context};
+    Survey survey = {.original = workspace, .progress = {options->progress, options->context}};
     if (!answer_require(root,
                         survey_add_axis(&survey, &options->trace, DEFAULT_BRANCH_POINTS, MOST_BRANCH_POINTS, error)))
         return;

@@ -74,7 +74,7 @@ static pf_status write_scan(Branch root, Surveyor *surveyor, Arena *arena, pf_er
     double first_undefined[2] = {0};
     int undefined = 0;
     for (int i = 0; i < axis->count; i++) {
-        TRY(survey_report(surveyor->survey, 0.5 * i / axis->count, error));
+        TRY(progress_tell(surveyor->survey->progress, 0.5 * i / axis->count, error));
         TRY(line_sample(&line, survey_value(axis, i), &samples[i], error));
         put_sample(list, surveyor, &samples[i]);
         if (samples[i].judgement.verdict == VERDICT_UNDEFINED && undefined++ == 0)
@@ -134,7 +134,7 @@ static pf_status write_survey(Branch root, Survey *survey, Surveyor *surveyor, c
 void put_survey(Branch root, pf_workspace *workspace, const pf_stability_options *options)
 {
     Survey survey = {
-        .original = workspace, .period = options->period, .progress = options->progress, .context = options->context};
+        .original = workspace, .period = options->period, .progress = {options->progress, options->context}};
     Surveyor surveyor = {.survey = &survey};
     Arena arena = {0};
     answer_require(root, write_survey(root, &survey, &surveyor, options, &arena, root.answer->error));

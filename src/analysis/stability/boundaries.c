@@ -255,7 +255,7 @@ pf_status line_scan(SurveyLine *line, const LineSample *samples, int count, pf_e
 {
     LineSample last = samples[0];
     for (int i = 0; i < count; i++) {
-        TRY(survey_report(line->surveyor->survey, 0.5 + 0.5 * i / count, error));
+        TRY(progress_tell(line->surveyor->survey->progress, 0.5 + 0.5 * i / count, error));
         const LineSample *next = &samples[i + 1 < count ? i + 1 : i];
         LineSample stop = samples[i];
         if (i > 0 && verdict_of(&stop) == VERDICT_CRITICAL &&

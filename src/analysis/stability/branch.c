@@ -225,7 +225,7 @@ static pf_status trace(Tracer *tracer, BranchEnd *end, pf_error *error)
         tracer->next = passed;
         TRY(report(tracer, &tracer->here, is_fold, error));
         double at = tracer->here.point[tracer->along] * tracer->unit;
-        TRY(survey_report(tracer->surveyor.survey, (at - axis->from) / (axis->to - axis->from), error));
+        TRY(progress_tell(tracer->surveyor.survey->progress, (at - axis->from) / (axis->to - axis->from), error));
     }
     return PF_OK;
 }

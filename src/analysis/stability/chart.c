@@ -144,8 +144,8 @@ static void work(void *context, int thread)
         if (worker->status == PF_OK)
             worker->status = pass->do_row(charting, worker, row);
         if (worker->status == PF_OK && thread == 0)
-            worker->status =
-                survey_report(charting->survey, pass->done_before + pass->share * row / charting->rows, &worker->error);
+            worker->status = progress_tell(charting->survey->progress,
+                                           pass->done_before + pass->share * row / charting->rows, &worker->error);
         if (worker->status != PF_OK)
             charting->stops = true;
     }

@@ -1,47 +1,18 @@
-#include "analysis/stability/periodic.h"
-
-#include "base/number.h"
-#include "expr/evaluate.h"
-#include "expr/walk.h"
-#include "motion/run.h"
-#include "runtime/solve.h"
+/* Shooting, and the verdict of the multipliers. */
+#include "analysis/stability/periodic_parts.h"
 
 #include <float.h>
 
-enum {
-    MOST_SHOTS = 60,
-    MOST_HALVINGS = 8,
-    LEAST_FLOW_STEPS = 16,
-    MOST_FLOW_STEPS = 200000,
-    TRIAL_STEPS = 5000,
-    WARM_UP_PERIODS = 20
-};
-
-static const double FLOW_TOLERANCE = 1e-12, RUN_TOLERANCE = 1e-13;
-
-/* No value is asked to be more exact than if it were this share of the largest beside it. */
-static const double LEAST_SCALE = 1e-3;
+enum { MOST_SHOTS = 60, MOST_HALVINGS = 8, WARM_UP_PERIODS = 20 };
 
 /* Of a variable's swing: a gap at which shooting stops, and one that it must come below. An offset counts as a swing
  * only for the sake of its rounding, some of which reaches the other variables. */
 static const double CLOSED = 1e-12, CLOSED_ENOUGH = 1e-8, OFFSET_SHARE = 1e-4, SHARED_OFFSET = 1e-5;
 
-/* Rates are taken this share of the period inside each stretch, and so on the right side of the switches that end it.
- */
-static const double INSIDE = 1e-13;
-
 static const double LONGEST_TURN = 0.4;
-
-/* Of `reach`. The runs' error over it, and its square, are both about DIFFERENCE_ERROR. */
-static const double DIFFERENCE = 3e-5;
 
 /* The relative error of the monodromy matrix by each method. */
 static const double FLOW_ERROR = 1e-10, DIFFERENCE_ERROR = 1e-7;
-
-/* A run ends this share of the period early, so that a sampler fires at its start and not at its end too. */
-static const double EARLY = 1e-11;
-
-static const double WHOLE_MULTIPLE = 1e-9;
 
 pf_status periodic_init(Periodic *periodic, Settler *settler, double period, pf_error *error)
 {
@@ -94,284 +65,6 @@ pf_status periodic_init(Periodic *periodic, Settler *settler, double period, pf_
     return graph_status(&workspace->graph, (Place){0}, error);
 }
 
-static bool assigns_setting(const Graph *graph, const Action *action)
-{
-    return action->kind == ACTION_ASSIGN && (expr_is_variable(graph, action->target, VAR_PARAMETER) ||
-                                             expr_is_variable(graph, action->target, VAR_INPUT));
-}
-
-static const char *setting_name(const Mechanism *mechanism, Node variable)
-{
-    return variable.a == VAR_PARAMETER ? mechanism->parameters.items[variable.b].name
-                                       : mechanism->inputs.items[variable.b / INPUT_ORDERS].name;
-}
-
-static pf_status refuse_memory(const Mechanism *mechanism, Node variable, pf_error *error)
-{
-    return FAIL(error, PF_NO_ANSWER,
-                "events carry '%s' from one period to the next, so it has multipliers of its own; declare it as a "
-                "state whose rate is 0",
-                setting_name(mechanism, variable));
-}
-
-static pf_status verify_sampler(const Periodic *periodic, const Event *event, pf_error *error)
-{
-    pf_workspace *workspace = periodic->settler->reduced.workspace;
-    const Mechanism *mechanism = &workspace->model->mechanism;
-    Graph *graph = &workspace->graph;
-    Evaluator evaluator = {graph, &workspace->layout, workspace->engine.variables, NULL, NULL, 0};
-    double ticks = periodic->period / evaluator_value(&evaluator, event->period);
-    evaluator_free(&evaluator);
-    TRY(graph_status(graph, (Place){0}, error));
-    if (!(fabs(ticks - round(ticks)) <= WHOLE_MULTIPLE * ticks))
-        return FAIL(error, PF_NO_ANSWER, "the period %s is no multiple of the time in '%s'",
-                    number_rounded(periodic->period, 9).text, event->label);
-    for (int a = 0; a < mechanism->actions.count; a++) {
-        const Action *assignment = &mechanism->actions.items[a];
-        for (int k = 0; assigns_setting(graph, assignment) && k < event->action_count; k++) {
-            const Walk *walk = graph_walk(
-                graph, (Expr[]){mechanism->actions.items[event->first_action + k].value, event->guard}, 2, NULL, NULL);
-            if (walk && walk_reached(walk, assignment->target))
-                return refuse_memory(mechanism, graph->nodes[assignment->target], error);
-        }
-    }
-    return graph_status(graph, (Place){0}, error);
-}
-
-pf_status periodic_verify(const Periodic *periodic, pf_error *error)
-{
-    const Mechanism *mechanism = &periodic->settler->reduced.workspace->model->mechanism;
-    if (periodic->by_differences && periodic->settler->reduced.turning.applies)
-        return FAIL(error, PF_NO_ANSWER,
-                    "with events or switches, --period needs speeds that do not change with the ignorable coordinates");
-    for (int e = 0; e < mechanism->events.count; e++)
-        if (mechanism->events.items[e].is_periodic)
-            TRY(verify_sampler(periodic, &mechanism->events.items[e], error));
-    return PF_OK;
-}
-
-/* x' = f(x, t), and X' = (df/dx) X for each column X of the derivative. */
-static pf_status flow_rates(Periodic *periodic, double time, const double *flow, double *rates, pf_error *error)
-{
-    Reduced *reduced = &periodic->settler->reduced;
-    Jacobian *jacobian = &reduced->jacobian;
-    int n = reduced->size;
-    array_copy(reduced->state, flow, n);
-    *reduced->workspace->engine.time = time;
-    TRY(jacobian_evaluate(jacobian, JACOBIAN_IN_FLIGHT, error));
-    reduced_turn(reduced, &jacobian->matrix);
-    array_clear(rates, periodic->stepper.count);
-    for (int i = 0; i < n; i++) {
-        const Sized *row = sized_row(&jacobian->matrix, jacobian->first_rate_row + i);
-        if (reduced->turning.applies && reduced->is_left_out[i])
-            continue;
-        rates[i] = row[jacobian->value_column].value;
-        for (int j = 0; j < n; j++)
-            for (int at = n; row[j].value != 0 && at < periodic->stepper.count; at += n)
-                rates[at + i] += row[j].value * flow[at + j];
-    }
-    return PF_OK;
-}
-
-static double step_error(Periodic *periodic, double h)
-{
-    const Dop853 *stepper = &periodic->stepper;
-    const Reduced *reduced = &periodic->settler->reduced;
-    const double *units = periodic->settler->units;
-    for (int at = 0; at < stepper->count; at += reduced->size) {
-        double largest = at == 0 ? LEAST_SCALE * LEAST_SCALE : 0;
-        for (int i = 0; i < reduced->size; i++) {
-            periodic->allowed[at + i] = larger_of(periodic->peaks[at + i], fabs(periodic->flow[at + i]));
-            largest = larger_of(largest, periodic->allowed[at + i] / units[i]);
-        }
-        for (int i = 0; i < reduced->size; i++)
-            periodic->allowed[at + i] =
-                FLOW_TOLERANCE * larger_of(periodic->allowed[at + i], LEAST_SCALE * largest * units[i]);
-    }
-    double fifth[STEP_LANES], third[STEP_LANES];
-    dop853_error_sums(stepper, periodic->allowed, fifth, third);
-    return dop853_error(h, fifth[0] + fifth[1] + fifth[2] + fifth[3], third[0] + third[1] + third[2] + third[3],
-                        stepper->count);
-}
-
-typedef struct Stretch {
-    double from, to;
-} Stretch;
-
-static pf_status try_step(Periodic *periodic, Stretch stretch, double time, double h, double *size, pf_error *error)
-{
-    Dop853 *stepper = &periodic->stepper;
-    double lanes[STEP_LANES] = {h, h, h, h}, inside = periodic->switches_in_time ? INSIDE * periodic->period : 0;
-    for (int stage = 0; stage < DOP853_END; stage++) {
-        if (stage > 0)
-            dop853_stage(stepper, stage, lanes, periodic->flow);
-        double now = larger_of(smaller_of(time + dop853_node(stage) * h, stretch.to - inside), stretch.from + inside);
-        TRY(flow_rates(periodic, now, stage ? periodic->flow : stepper->start, stepper->rates[stage], error));
-    }
-    dop853_stage(stepper, DOP853_END, lanes, periodic->flow);
-    *size = step_error(periodic, h);
-    return PF_OK;
-}
-
-static void note_swing(Periodic *periodic, const double *state)
-{
-    for (int i = 0; i < periodic->settler->reduced.size; i++) {
-        periodic->lows[i] = smaller_of(periodic->lows[i], state[i]);
-        periodic->highs[i] = larger_of(periodic->highs[i], state[i]);
-    }
-}
-
-/* `h` is the length of step to try, and `steps` counts the tries. */
-static pf_status follow_stretch(Periodic *periodic, Stretch stretch, double begin, double *h, int *steps,
-                                pf_error *error)
-{
-    Dop853 *stepper = &periodic->stepper;
-    for (double time = stretch.from; time < stretch.to; ++*steps) {
-        double size = INFINITY, left = stretch.to - time, length = smaller_of(*h, left);
-        pf_status status = try_step(periodic, stretch, time, length, &size, error);
-        if (!is_survivable(status))
-            return status;
-        if (size <= 1) {
-            time = length == left ? stretch.to : time + length;
-            array_copy(stepper->start, periodic->flow, stepper->count);
-            note_swing(periodic, periodic->flow);
-            for (int i = 0; i < stepper->count; i++)
-                periodic->peaks[i] = larger_of(periodic->peaks[i], fabs(periodic->flow[i]));
-        }
-        bool is_hopeless = *steps > TRIAL_STEPS + MOST_FLOW_STEPS * (time - begin) / periodic->period;
-        if (is_hopeless || (!(size <= 1) && length <= DBL_EPSILON * periodic->period))
-            return status ? status
-                          : FAIL(error, PF_NO_ANSWER,
-                                 "at t = %s the motion is too fast or too stiff to follow for a whole period",
-                                 number_rounded(time, 9).text);
-        if (length == *h || !(size <= 1))
-            *h = smaller_of(length * dop853_step_factor(size < INFINITY ? size : DBL_MAX),
-                            periodic->period / LEAST_FLOW_STEPS);
-    }
-    return PF_OK;
-}
-
-static pf_status integrate(Periodic *periodic, double begin, pf_error *error)
-{
-    Reduced *reduced = &periodic->settler->reduced;
-    Dop853 *stepper = &periodic->stepper;
-    int n = reduced->size;
-    stepper->count = n * (reduced->free_count + 1);
-    array_copy(stepper->start, reduced->state, n);
-    for (int i = n; i < stepper->count; i++)
-        stepper->start[i] = reduced_follow(reduced, i % n, reduced->free[i / n - 1]).value;
-    for (int i = 0; i < stepper->count; i++)
-        periodic->peaks[i] = fabs(stepper->start[i]);
-
-    double h = periodic->period * LEAST_SCALE;
-    Stretch stretch = {begin, begin};
-    for (int k = 0, steps = 0; k <= periodic->stops.count; k++) {
-        stretch =
-            (Stretch){stretch.to, k < periodic->stops.count ? periodic->stops.items[k] : begin + periodic->period};
-        TRY(follow_stretch(periodic, stretch, begin, &h, &steps, error));
-        steps--;
-    }
-    return PF_OK;
-}
-
-/* Only what a sampler sets anew at the start may end otherwise than it began. */
-static pf_status require_same_settings(const Periodic *periodic, pf_error *error)
-{
-    const pf_workspace *workspace = periodic->settler->reduced.workspace;
-    const Mechanism *mechanism = &workspace->model->mechanism;
-    for (int c = 0; c < mechanism->constraints.count; c++)
-        if (workspace->engine.enabled[c] != periodic->enabled[c])
-            return FAIL(error, PF_NO_ANSWER, "after one period events leave '%s' switched %s",
-                        mechanism->constraints.items[c].name, periodic->enabled[c] ? "off" : "on");
-    for (int e = 0; e < mechanism->events.count; e++) {
-        const Event *event = &mechanism->events.items[e];
-        for (int k = 0; !event->is_periodic && k < event->action_count; k++) {
-            const Action *action = &mechanism->actions.items[event->first_action + k];
-            Node target = workspace->graph.nodes[action->target];
-            if (!assigns_setting(&workspace->graph, action))
-                continue;
-            int at = workspace->layout.offset[target.a] + target.b;
-            if (workspace->engine.variables[at] != periodic->settings[at])
-                return refuse_memory(mechanism, target, error);
-        }
-    }
-    return PF_OK;
-}
-
-static int see_swing(void *context, pf_workspace *workspace)
-{
-    note_swing(context, workspace->engine.state);
-    return 0;
-}
-
-/* A run shows the instant of a switch twice, once from each side. */
-static int see_stop(void *context, pf_workspace *workspace)
-{
-    Periodic *periodic = context;
-    double time = *workspace->engine.time;
-    if (time == periodic->last_seen)
-        (void)PUSH(&periodic->settler->reduced.arena, periodic->stops, time);
-    periodic->last_seen = time;
-    return 0;
-}
-
-/* One period as `simulate` would run it, after which all that events did is undone. `see` may be NULL. */
-static pf_status run_period(Periodic *periodic, int (*see)(void *, pf_workspace *), double *end, pf_error *error)
-{
-    pf_workspace *workspace = periodic->settler->reduced.workspace;
-    Engine *engine = &workspace->engine;
-    int settings = workspace->system.parameter_count + workspace->system.input_count;
-    array_copy(periodic->settings, engine->variables, engine->variable_count);
-    flags_copy(periodic->follows, engine->follows, settings);
-    flags_copy(periodic->enabled, engine->enabled, workspace->system.constraint_count);
-    engine_restart(engine);
-    engine->is_projected = true;
-
-    pf_simulate_options options = pf_simulate_defaults();
-    options.to = *engine->time + periodic->period * (1 - EARLY);
-    options.tolerance = RUN_TOLERANCE;
-    options.sample = see;
-    options.context = periodic;
-    Arena arena = {0};
-    RunSummary summary = {0};
-    pf_status status = run_motion(workspace, &options, &arena, &summary, error);
-    if (status == PF_OK && summary.stopped)
-        status = FAIL(error, PF_NO_ANSWER, "an event stops the motion within the period");
-    if (status == PF_OK)
-        status = require_same_settings(periodic, error);
-    arena_free(&arena);
-    array_copy(end, engine->state, engine->state_size);
-
-    array_copy(engine->variables, periodic->settings, engine->variable_count);
-    flags_copy(engine->follows, periodic->follows, settings);
-    flags_copy(engine->enabled, periodic->enabled, workspace->system.constraint_count);
-    engine->has_following_inputs = workspace->system.signal_passes > 0;
-    engine_restart(engine);
-    engine_note_parameter_change(engine);
-    engine_note_enabled_change(engine);
-    return status;
-}
-
-static pf_status take_differences(Periodic *periodic, pf_error *error)
-{
-    Reduced *reduced = &periodic->settler->reduced;
-    int n = reduced->size;
-    double *change = periodic->settler->change, *end = periodic->peaks;
-    TRY(run_period(periodic, see_swing, periodic->flow, error));
-    array_clear(periodic->flow + n, n * reduced->free_count);
-    for (int k = 0; k < reduced->free_count; k++)
-        for (int side = -1; side <= 1; side += 2) {
-            double h = side * DIFFERENCE * reduced->reach[reduced->free[k]];
-            array_clear(change, n);
-            change[reduced->free[k]] = h;
-            TRY(reduced_move(reduced, change, error));
-            TRY(run_period(periodic, NULL, end, error));
-            array_add(periodic->flow + (k + 1) * n, 1 / (2 * h), end, n);
-            TRY(reduced_go(reduced, periodic->home, error));
-        }
-    return PF_OK;
-}
-
 /* A quaternion and its negative are one attitude. */
 static void match_attitudes(Periodic *periodic)
 {
@@ -393,7 +86,8 @@ static pf_status shoot(Periodic *periodic, double *gap, pf_error *error)
     array_copy(periodic->home, reduced->state, reduced->size);
     array_copy(periodic->lows, reduced->state, reduced->size);
     array_copy(periodic->highs, reduced->state, reduced->size);
-    pf_status status = periodic->by_differences ? take_differences(periodic, error) : integrate(periodic, begin, error);
+    pf_status status = periodic->by_differences ? periodic_take_differences(periodic, error)
+                                                : periodic_integrate(periodic, begin, error);
     *reduced->workspace->engine.time = begin;
     TRY(status);
     TRY(reduced_go(reduced, periodic->home, error));
@@ -491,19 +185,6 @@ static pf_status close_gap(Periodic *periodic, bool *found, pf_error *error)
     return PF_OK;
 }
 
-/* A run locates the switches, where the variational equations could step over them. */
-static pf_status find_stops(Periodic *periodic, pf_error *error)
-{
-    Reduced *reduced = &periodic->settler->reduced;
-    periodic->stops.count = 0;
-    if (periodic->by_differences || !periodic->switches_in_time)
-        return PF_OK;
-    periodic->last_seen = NAN;
-    TRY(run_period(periodic, see_stop, periodic->flow, error));
-    TRY(arena_status(&reduced->arena, error));
-    return reduced_go(reduced, periodic->start, error);
-}
-
 static pf_status judge(Periodic *periodic, Judgement *judgement, pf_error *error)
 {
     Reduced *reduced = &periodic->settler->reduced;
@@ -541,7 +222,7 @@ pf_status periodic_find(Periodic *periodic, bool *found, Judgement *judgement, p
 {
     Reduced *reduced = &periodic->settler->reduced;
     array_copy(periodic->start, reduced->state, reduced->size);
-    TRY(find_stops(periodic, error));
+    TRY(periodic_find_stops(periodic, error));
     TRY(close_gap(periodic, found, error));
     if (!*found && periodic->settler->plane_count == 0) {
         /* Left to itself, the motion may come near one that attracts it. */

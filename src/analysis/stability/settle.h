@@ -6,6 +6,9 @@
 
 enum { MOST_PLANES = 2 };
 
+/* Of the setting's unit, for a derivative that only steers the steps. */
+static const double SETTING_DIFFERENCE = 1e-6;
+
 /* A point is the state, followed by the value of one setting. */
 typedef struct Settler {
     Reduced reduced;

@@ -42,13 +42,6 @@ double survey_value(const SurveyAxis *axis, int index)
     return index == last ? axis->to : axis->from + (axis->to - axis->from) * index / last;
 }
 
-pf_status survey_report(const Survey *survey, double fraction, pf_error *error)
-{
-    if (survey->progress && survey->progress(survey->context, fraction))
-        return FAIL(error, PF_INTERRUPTED, "interrupted");
-    return PF_OK;
-}
-
 static pf_status find_start(Surveyor *surveyor, const double at[2], pf_error *error)
 {
     const Survey *survey = surveyor->survey;

@@ -3,6 +3,7 @@
 #define ANALYSIS_STABILITY_SURVEY_H
 
 #include "analysis/stability/periodic.h"
+#include "base/progress.h"
 #include "pfaff/stability.h"
 
 typedef struct SurveyAxis {
@@ -18,16 +19,12 @@ typedef struct Survey {
     SurveyAxis axes[2];
     int axis_count;
     double period; /* 0 for equilibria */
-    pf_progress_callback progress;
-    void *context;
+    Progress progress;
 } Survey;
 
 /* Appends an axis, or refuses its name, range or count. */
 pf_status survey_add_axis(Survey *survey, const pf_range *varied, int default_count, int most, pf_error *error);
 double survey_value(const SurveyAxis *axis, int index);
-
-/* PF_INTERRUPTED if the caller asks to stop. */
-pf_status survey_report(const Survey *survey, double fraction, pf_error *error);
 
 /* One thread's tools. Start from {.survey = ...}. */
 typedef struct Surveyor {
