@@ -86,6 +86,27 @@ class Motion(ExportTest):
         with self.assertRaises(Failure):
             compiled.call("step", 0.01)
 
+    def test_start_finds_the_nearest_of_many_solutions(self):
+        """From near a crest of the sine, Newton's first step goes far past both neighbours."""
+        model = self.write("sine.pf", "param g = 0\ncoord x\nkinetic x'^2\ninit sin(x) = 0.3\nguess x = g\n")
+        compiled = Compiled(self, model, "--pilot", 0)
+        roots = [root + 2 * math.pi * k for k in range(-3, 4) for root in (math.asin(0.3), math.pi - math.asin(0.3))]
+        for guess in (k / 10 for k in range(-100, 100)):
+            compiled.set("g", guess)
+            compiled.call("start", 0.0)
+            self.assert_close(compiled.get("x"), min((abs(root - guess), root) for root in roots)[1])
+
+    def test_start_meets_the_equations_though_its_search_flew_far(self):
+        text = (
+            "param b = 2\ncoord x, y\nkinetic x'^2 + y'^2\nconstraint y = 0.3*sin(5*x)\ninit x + y = b\nguess x = 1\n"
+        )
+        compiled = Compiled(self, self.write("wavy.pf", text), "--pilot", 0)
+        for b in (1.9 + k / 1000 for k in range(200)):
+            compiled.set("b", b)
+            compiled.call("start", 0.0)
+            x, y = compiled.get("x"), compiled.get("y")
+            self.assert_close([y, x + y], [0.3 * math.sin(5 * x), b], 1e-10)
+
     def test_enabling_is_a_plastic_impact_and_failures_name_their_cause(self):
         model = self.write(
             "pair.pf",

@@ -89,7 +89,12 @@ class Rules(ExportTest):
     def test_each_call_is_allowed_in_just_its_states_and_a_saved_state_keeps_that(self):
         for (version, event_mode), machine in MACHINES.items():
             fmu = Fmu(self.paths[version], event_mode=event_mode)
-            calls = {name for (v, _), states in MACHINES.items() if v == version for name in " ".join(states.values()).split()}
+            calls = {
+                name
+                for (v, _), states in MACHINES.items()
+                if v == version
+                for name in " ".join(states.values()).split()
+            }
             for way, allowed in machine.items():
                 fmu.call("Reset")
                 fmu.time, state, accepted = 0.0, c_void_p(), set()
