@@ -1,6 +1,7 @@
 /* The program: finds the command, runs it, prints its answer or its error, and chooses the exit status. */
 #include "help.h"
 #include "model_options.h"
+#include "pasted.h"
 #include "plot.h"
 #include "signals.h"
 #include "spelling.h"
@@ -88,6 +89,7 @@ static pf_status run_command(Session *session, const char *name, char *const *wo
 
 static pf_status run(Session *session, char *const *words, int word_count)
 {
+    TRY(pasted_check(words, session->error));
     bool asks_help = strcmp(words[0], "help") == 0 || strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0;
     if (strcmp(words[0], "--version") == 0)
         printf("pfaff %s\n", pf_version());
@@ -125,6 +127,7 @@ int main(int argc, char **argv)
     pf_status status = run(&session, argv + 1, argc - 1);
     if (status == PF_CANNOT_WRITE)
         signals_pass_closed_pipe_on();
+    pasted_explain(argv + 1, &error);
     if (status != PF_OK)
         report_failure(&error, has_word(argv + 1, "--json"));
 

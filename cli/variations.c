@@ -15,6 +15,8 @@ static pf_status no_memory(Session *session)
 
 static char *trim(char *text)
 {
+    for (char *hard = text; (hard = strstr(hard, "\u00A0"));)
+        hard[0] = hard[1] = ' ';
     text += strspn(text, " ");
     for (size_t length = strlen(text); length > 0 && text[length - 1] == ' ';)
         text[--length] = '\0';

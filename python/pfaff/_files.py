@@ -5,17 +5,16 @@ import os
 
 from pfaff import _native
 
-# Above what the library takes of any one file. It keeps a device that never ends from filling the memory.
-MOST_BYTES = 256 << 20
+# The library takes no more of any one file, and refuses a longer one by its own limit.
+MOST_BYTES = 128 << 20
 
 
 def read(path: bytes) -> bytes:
     pieces, size = [], 0
     with open(os.fsdecode(path), "rb") as file:
-        while piece := file.read(1 << 20):
+        while size <= MOST_BYTES and (piece := file.read(1 << 20)):
             pieces.append(piece)
-            if (size := size + len(piece)) > MOST_BYTES:
-                raise OSError(errno.EFBIG, os.strerror(errno.EFBIG), os.fsdecode(path))
+            size += len(piece)
     return b"".join(pieces)
 
 

@@ -35,11 +35,11 @@ static pf_status choose_named(Choice *choice, const char *name, pf_error *error)
 {
     const Mechanism *mechanism = choice->mechanism;
     NameTable known = {0};
-    int before = choice->count;
+    int before = choice->count, found = names_find_pasted(&mechanism->name_table, name);
     for (int i = 0; i < mechanism->coordinates.count; i++) {
         const Coordinate *coordinate = &mechanism->coordinates.items[i];
         for (int j = coordinate->speed; j < coordinate->speed + coordinate_speed_count(coordinate); j++) {
-            if (!name_is_in_family(coordinate->name, name) && strcmp(mechanism->names[PF_SPEED][j], name) != 0)
+            if (!name_is_in_family(coordinate->name, name) && found != j * KIND_COUNT + PF_SPEED)
                 continue;
             if (choice->is_chosen[j])
                 return FAIL(error, PF_BAD_INPUT, "the joint '%s' is named twice", mechanism_speed_label(mechanism, j));

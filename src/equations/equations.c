@@ -2,12 +2,16 @@
 
 #include "equations/free_motion.h"
 #include "expr/rewrite.h"
+#include "expr/walk.h"
 
 #include <string.h>
 
 /* Up to here one forward sweep gives all rows, and shares its nodes with the bodies' Jacobians. It costs n^2 along a
  * chain of n links, so beyond, each row gets a reverse sweep. */
 enum { MOST_SPEEDS_SWEPT_FORWARD = 64 };
+
+/* docs/limits.md states these. */
+enum { MOST_ROW_OPERATIONS = 20000000, MOST_COUPLINGS = 2000000 };
 
 /*   e'' + kd e' + kp e  for positions,   e' + kd e  for speeds.   A constraint has no gains. */
 static RowEquation differentiate(Identities *identities, const Row *row)
@@ -29,12 +33,29 @@ static RowEquation differentiate(Identities *identities, const Row *row)
     return equation;
 }
 
+/* Each row is swept alone, so what rows share counts for each: n rows on a growing sum cost n^2. */
+static pf_status check_size_of_rows(const Mechanism *mechanism, const Row *rows, int count, pf_error *error)
+{
+    if ((double)count * mechanism->graph->count <= MOST_ROW_OPERATIONS)
+        return PF_OK;
+    for (int i = 0, total = 0; i < count; i++) {
+        const Walk *walk = graph_walk(mechanism->graph, &rows[i].residual, 1, NULL, NULL);
+        total += walk ? walk->count : 0;
+        if (total > MOST_ROW_OPERATIONS)
+            return FAIL_AT(error, mechanism->constraints.items[rows[i].constraint].place,
+                           "the constraints' rows, each written out alone, pass the limit of %d operations",
+                           MOST_ROW_OPERATIONS);
+    }
+    return PF_OK;
+}
+
 static pf_status derive_rows(Identities *identities, const Row *rows, int count, RowEquation *equations,
                              pf_error *error)
 {
     const Mechanism *mechanism = identities->mechanism;
     Arena *scratch = identities->arena;
     Graph *graph = mechanism->graph;
+    TRY(check_size_of_rows(mechanism, rows, count, error));
     Expr *speeds = NEW(scratch, Expr, count), *biases = NEW(scratch, Expr, count);
     SparseRow *slopes = NEW(scratch, SparseRow, count);
     if (!speeds || !biases || !slopes)
@@ -62,6 +83,26 @@ static pf_status derive_rows(Identities *identities, const Row *rows, int count,
     return PF_OK;
 }
 
+/* M costs at least an operation for each speed in each momentum. Counting them is quick, and building them is not. */
+static pf_status check_coupling(const Mechanism *mechanism, const FreeMotion *motion, pf_error *error)
+{
+    Graph *graph = mechanism->graph;
+    if ((double)motion->momentum_count * mechanism->speed_count <= MOST_COUPLINGS)
+        return PF_OK;
+    for (int k = 0, total = 0; k < motion->momentum_count; k++) {
+        const Walk *walk = graph_walk_using(graph, &motion->momenta[k], 1, USES(VAR_SPEED));
+        for (int i = 0; walk && i < walk->count; i++)
+            total += expr_is_variable(graph, walk->order[i], VAR_SPEED);
+        if (total > MOST_COUPLINGS)
+            return FAIL(
+                error, PF_BAD_INPUT,
+                "the mass matrix is too dense: the speeds in all momenta together pass the limit of %d; give each "
+                "body coordinates of its own and join them by constraints, or import a URDF",
+                MOST_COUPLINGS);
+    }
+    return PF_OK;
+}
+
 static pf_status derive_all(const Mechanism *mechanism, Equations *equations, Arena *scratch, pf_error *error)
 {
     Graph *graph = mechanism->graph;
@@ -70,6 +111,7 @@ static pf_status derive_all(const Mechanism *mechanism, Equations *equations, Ar
     Identities identities = {.mechanism = mechanism, .arena = scratch};
     TRY(free_motion_derive(&identities, equations->position_rates, equations->free_motion, error));
     TRY(graph_status(graph, (Place){0}, error));
+    TRY(check_coupling(mechanism, equations->free_motion, error));
     TRY(derive_rows(&identities, mechanism->rows.items, mechanism->rows.count, equations->rows, error));
     TRY(derive_rows(&identities, mechanism->track_rows.items, mechanism->track_rows.count, equations->track_rows,
                     error));

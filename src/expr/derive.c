@@ -6,6 +6,9 @@
 
 #include <stdlib.h>
 
+/* About what a graph spends on each. */
+enum { BYTES_PER_NODE = 32 };
+
 void graph_define_rate(Graph *graph, Expr e, Expr rate)
 {
     if (graph->failure || expr_is_fixed(graph, e))
@@ -198,6 +201,9 @@ void expr_jacobian(Graph *graph, const Expr *outputs, int count, VariableKind ki
     if (!by_node)
         graph_fail(graph, GRAPH_NO_MEMORY);
     for (int i = 0; by_node && i < walk->count && !graph->failure; i++) {
+        /* A long sum makes entries without making nodes. */
+        if (scratch.total > (size_t)graph->most_nodes * BYTES_PER_NODE)
+            graph_fail(graph, GRAPH_TOO_LARGE);
         Expr at = walk->order[i];
         Node node = graph->nodes[at];
         SparseRow *row = &by_node[i + 1], operands[3] = {{0}};

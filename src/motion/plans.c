@@ -173,8 +173,14 @@ pf_status plans_need_general(pf_workspace *workspace, pf_error *error)
     Fallback *fallback = &workspace->fallback;
     if (workspace->engine.fallback)
         return PF_OK;
+    if (general_size(&workspace->system) > LARGEST_GENERAL_SIZE && workspace->cannot_unroll)
+        return FAIL(error, PF_BAD_INPUT,
+                    "the model's solve grows past the limit of %d operations, and the dense general solve takes at "
+                    "most %d speeds "
+                    "and constraint rows together",
+                    GRAPH_MAX_NODES, LARGEST_GENERAL_SIZE);
     if (general_size(&workspace->system) > LARGEST_GENERAL_SIZE)
-        return FAIL(error, PF_NO_ANSWER,
+        return FAIL(error, PF_BAD_INPUT,
                     "this needs the dense general solve, which takes at most %d speeds and constraint rows together; "
                     "the model has %d",
                     LARGEST_GENERAL_SIZE, general_size(&workspace->system));

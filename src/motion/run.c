@@ -29,6 +29,12 @@ static const double EXPLICIT_STEP_COST = 4;
 /* An observer sees the run in at least so many parts, and each of DOP853's long steps in at least so many. */
 enum { PARTS_OF_RUN = 2000, PARTS_OF_STEP = 6 };
 
+static pf_status too_many_samples(pf_error *error)
+{
+    return FAIL(error, PF_BAD_INPUT, "that makes more than the limit of %d samples; give a longer time between them",
+                RUN_MAX_SAMPLES);
+}
+
 pf_status run_check_options(const pf_simulate_options *options, double start, pf_error *error)
 {
     double span = options->to - start;
@@ -43,8 +49,9 @@ pf_status run_check_options(const pf_simulate_options *options, double start, pf
     if (options->step > 0 && span > MOST_FIXED_STEPS * options->step)
         return FAIL(error, PF_BAD_INPUT, "that makes more than the limit of %s steps",
                     number_exact(MOST_FIXED_STEPS).text);
-    if (options->every > 0 && span > RUN_MAX_SAMPLES * options->every)
-        return FAIL(error, PF_BAD_INPUT, "that makes more than the limit of %d samples", RUN_MAX_SAMPLES);
+    double spacing = options->every > 0 || !(options->sample || options->csv_path) ? options->every : options->step;
+    if (spacing > 0 && span > RUN_MAX_SAMPLES * spacing)
+        return too_many_samples(error);
     if (options->controller &&
         !(options->control_period < INFINITY && options->control_period > span / MOST_FIXED_STEPS))
         return FAIL(error, PF_BAD_INPUT,
@@ -165,17 +172,32 @@ static pf_status call_controller(Run *run, pf_error *error)
     return settle_engine(run, error);
 }
 
+/* Each firing of an `every` ends a step. */
+static pf_status check_periods(const Run *run, pf_error *error)
+{
+    for (int e = 0; e < run->engine->system->event_count; e++) {
+        const Event *event = &run->workspace->model->mechanism.events.items[e];
+        if (event->is_periodic && run->options->to - run->start > MOST_FIXED_STEPS * run->engine->timers[e].period)
+            return FAIL_AT(error, event->place, "this event would fire more than the limit of %s times",
+                           number_exact(MOST_FIXED_STEPS).text);
+    }
+    return PF_OK;
+}
+
 static pf_status settle(Run *run, pf_error *error)
 {
     Engine *engine = run->engine;
     TRY(settle_engine(run, error));
+    if (run->samples == 0)
+        TRY(check_periods(run, error));
     if (is_control_due(run))
         TRY(call_controller(run, error));
 
     run->is_sampled = false;
     if (run->options->every > 0 && next_sample_time(run) > *engine->time + crossing_instant(engine, *engine->time))
         return PF_OK;
-    run->samples++;
+    if (run->samples++ > RUN_MAX_SAMPLES && run->options->sample)
+        return too_many_samples(error);
     return emit(run, error);
 }
 

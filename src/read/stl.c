@@ -1,6 +1,7 @@
 #include "read/stl.h"
 
 #include "base/number.h"
+#include "base/unicode.h"
 #include "read/encoding.h"
 #include "read/source.h"
 
@@ -45,13 +46,22 @@ typedef struct Words {
     int line;
 } Words;
 
+/* The bytes of the space that comes next, or 0. */
+static int space_length(const Words *words)
+{
+    const char *after = words->next;
+    if ((unsigned char)*after < 0x80)
+        return *after <= ' ';
+    return unicode_is_space(unicode_next(&after, words->end)) ? (int)(after - words->next) : 0;
+}
+
 /* Gives the word's length, which is 0 at the end. */
 static size_t next_word(Words *words)
 {
-    for (; words->next < words->end && (unsigned char)*words->next <= ' '; words->next++)
+    for (; words->next < words->end && space_length(words) > 0; words->next += space_length(words))
         words->line +=
             *words->next == '\n' || (*words->next == '\r' && (words->next + 1 == words->end || words->next[1] != '\n'));
-    for (words->word = words->next; words->next < words->end && (unsigned char)*words->next > ' ';)
+    for (words->word = words->next; words->next < words->end && space_length(words) == 0;)
         words->next++;
     return (size_t)(words->next - words->word);
 }
@@ -115,8 +125,10 @@ static pf_status parse_text(Arena *arena, const char *path, const char *bytes, s
                             pf_error *error)
 {
     size_t mark = 0;
-    if (encoding_detect(bytes, length, &mark) != ENCODING_BYTES && mark > 0)
-        return FAIL(error, PF_BAD_INPUT, "'%s' is in UTF-16; save it as UTF-8", path);
+    Encoding encoding = encoding_detect(bytes, length, &mark);
+    if (encoding != ENCODING_BYTES)
+        return FAIL(error, PF_BAD_INPUT, "'%s' is in UTF-%d; save it as UTF-8", path,
+                    encoding == ENCODING_UTF32 ? 32 : 16);
     Words words = {bytes, bytes + mark, bytes + length, 1};
     if (next_word(&words) == 0 || !word_is(&words, "solid"))
         return FAIL(error, PF_BAD_INPUT, "'%s' is not a whole STL file", path);

@@ -111,14 +111,14 @@ static void blank_external_doctype(char *text)
         memset(start, ' ', (size_t)(end + 1 - start));
 }
 
-static const char *stray_character(const char *at)
+static const char *stray_character(const char *at, const char *otherwise)
 {
     int32_t character = unicode_next(&at, NULL);
     if (character >= 0x80 && unicode_is_space(character))
         return "a non-breaking space cannot stand here; write a plain one";
     if (character >= 0x2018 && character <= 0x201E)
         return "a curly quote cannot stand here; write a straight one";
-    return "this character cannot stand here";
+    return otherwise;
 }
 
 static pf_status malformed(const XmlReader *reader)
@@ -130,9 +130,8 @@ static pf_status malformed(const XmlReader *reader)
     if (code == XML_ERROR_NO_ELEMENTS && reader->root)
         return FAIL_AT(reader->error, place, "the file ends before </%s>", reader->root->name);
     const char *at = reader->source->text + place.offset;
-    if (code == XML_ERROR_INVALID_TOKEN)
-        return FAIL_AT(reader->error, place, "bad XML: %s", stray_character(at));
-    return FAIL_AT(reader->error, place, "bad XML: %s", XML_ErrorString(code));
+    const char *reason = code == XML_ERROR_INVALID_TOKEN ? "this character cannot stand here" : XML_ErrorString(code);
+    return FAIL_AT(reader->error, place, "bad XML: %s", stray_character(at, reason));
 }
 
 pf_status xml_read(const Source *source, Arena *arena, const XmlElement **root, pf_error *error)
