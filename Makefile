@@ -2,6 +2,7 @@
 # make demo    rolls a disc, and writes its report; it needs the fewest packages
 # make test    all tests
 # make test-exports  the exports in other tools: FMPy, clang, a compiler for Arm, pdfLaTeX
+# make test-threads  sweeps, batches, charts and callers that share a model, under ThreadSanitizer
 # make lint    formatters, analysers and the rule of the rooms
 # make bench   speed against the peers; ONLY=arm,ball chooses rows, MARKDOWN=1 prints the table of docs/speed.md
 # make fuzz    the readers and the emitter under libFuzzer; ONLY=pf,csv chooses targets, SECONDS=900 is the time for each
@@ -21,7 +22,7 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pfaff
 configure = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(1) $(CMAKE_FLAGS)
 compile = cmake --build "$(BUILD)" --parallel $(JOBS)
 
-.PHONY: all demo test test-exports lint bench fuzz install deb wheel test-packages clean
+.PHONY: all demo test test-exports test-threads lint bench fuzz install deb wheel test-packages clean
 .NOTPARALLEL:
 
 all:
@@ -48,6 +49,13 @@ test-exports:
 	@$(call configure,-DPFAFF_CVODE=ON)
 	@$(compile) --target pfaff
 	@PFAFF="$(BUILD)/pfaff" PYTHONPATH=tests "$(CACHE)/fmpy/bin/python" -B tests/export/with_other_tools.py
+
+test-threads: override BUILD := $(BUILD)/threads
+test-threads:
+	@tools/install-debian demo build test
+	@$(call configure,-DPFAFF_CVODE=ON -DPFAFF_SANITIZE=thread -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-Og -g1')
+	@$(compile) --target test_threads
+	@cd "$(BUILD)" && ctest --tests-regex '^test_threads' --output-on-failure --no-tests=error
 
 lint:
 	@tools/install-debian demo build python test lint

@@ -5,9 +5,4 @@ file(GLOB export_texts RELATIVE ${PROJECT_SOURCE_DIR}/src CONFIGURE_DEPENDS
   src/runtime/*.[ch] src/write/export/templates/*.in)
 pfaff_embed_files(pfaff_objects EXPORT_TEXTS ${PROJECT_SOURCE_DIR}/src ${export_texts})
 
-pfaff_depend_on(minizip)
 pfaff_depend_on(z)
-
-if(PFAFF_TESTS)
-  target_link_options(test_export_memory PRIVATE -Wl,--wrap=arena_alloc,--wrap=realloc)
-endif()

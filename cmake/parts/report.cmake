@@ -27,7 +27,3 @@ pfaff_embed_files(pfaff_objects WEB_STYLE ${web} report.css)
 pfaff_embed_files(pfaff_objects WEB_PLAYER ${web} player.html)
 pfaff_embed_files(pfaff_objects WEB_SCRIPTS ${web} plots.js film.js shapes.js stage.js player.js)
 pfaff_embed_files(pfaff_objects WEB_THREE ${PROJECT_BINARY_DIR}/three ${three_files})
-
-if(PFAFF_TESTS)
-  target_link_options(test_report_calls PRIVATE -Wl,--wrap=arena_alloc)
-endif()

@@ -19,6 +19,11 @@ enum { RED_ZONE = 32 };
 enum { RED_ZONE = 0 };
 #endif
 
+/* Tests turn it off, so that each allocation can fail. */
+#ifndef ARENA_SHARES_BLOCKS
+#define ARENA_SHARES_BLOCKS 1
+#endif
+
 enum { ALIGNMENT = 32, SMALLEST_BLOCK = 8192, LARGEST_SHARED_BLOCK = 1 << 20 };
 
 struct ArenaBlock {
@@ -48,7 +53,8 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
         return NULL;
     }
     size_t bytes = (count * size + (count * size == 0) + RED_ZONE + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    size_t block_size = arena->total < SMALLEST_BLOCK         ? SMALLEST_BLOCK
+    size_t block_size = !ARENA_SHARES_BLOCKS                  ? 0
+                        : arena->total < SMALLEST_BLOCK       ? SMALLEST_BLOCK
                         : arena->total > LARGEST_SHARED_BLOCK ? LARGEST_SHARED_BLOCK
                                                               : arena->total;
     char *items = NULL;

@@ -33,8 +33,12 @@ pf_status kernel_choose_backend(pf_backend wanted, pf_backend *chosen, pf_error 
         return FAIL(error, PF_BAD_INPUT, "there is no back end number %d", (int)wanted);
     if (wanted == PF_BACKEND_NATIVE)
         TRY(check_native(error));
-    if (wanted == PF_BACKEND_AUTO)
-        wanted = check_native(NULL) == PF_OK ? PF_BACKEND_NATIVE : PF_BACKEND_PORTABLE;
+    if (wanted == PF_BACKEND_AUTO) {
+        pf_status status = check_native(NULL);
+        if (status == PF_NO_MEMORY) /* the back end, and so the last bits, must not depend on what is free just now */
+            return FAIL_NO_MEMORY(error);
+        wanted = status == PF_OK ? PF_BACKEND_NATIVE : PF_BACKEND_PORTABLE;
+    }
     *chosen = wanted;
     return PF_OK;
 }

@@ -1,23 +1,10 @@
-/* The monitor a sample at a time, and both analyses when memory runs out. Residuals can be read off the samples.
- * The linker sends this program's arena_alloc here, so that each request is counted and can fail. */
+/* The monitor a sample at a time. Residuals can be read off the samples. */
 #include "support/running.h"
+#include "support/scarcity/scarcity.h"
 
 #include <cmocka.h>
 #include <math.h>
 #include <pfaff.h>
-
-void *__real_arena_alloc(Arena *arena, size_t count, size_t size);
-void *__wrap_arena_alloc(Arena *arena, size_t count, size_t size);
-
-static long requests, failing_request = -1;
-
-void *__wrap_arena_alloc(Arena *arena, size_t count, size_t size)
-{
-    if (requests++ != failing_request)
-        return __real_arena_alloc(arena, count, size);
-    arena->failed = true;
-    return NULL;
-}
 
 static const char PUCK[] = "param m = 2, heavy = 2*m\ninput u = t\ncoord x, y\n"
                            "body puck(mass = heavy, center = [x, y, 0])\n"
@@ -58,13 +45,13 @@ static void a_verdict_changes_only_after_enough_samples_past_its_threshold(void 
     pf_monitor *monitor = watch_puck(&run);
     assert_int_equal(pf_monitor_set_tolerance(monitor, "rail", 1, NULL), PF_OK);
     assert_int_equal(pf_monitor_set_hysteresis(monitor, "rail", 3, 0.5, NULL), PF_OK);
-    long before = requests;
+    long before = scarcity_requests();
     for (int i = 0; i < 13; i++) {
         assert_int_equal(step_with(&run, monitor, "y", -sizes[i]), i > 0 && verdicts[i] != verdicts[i - 1]);
         assert_int_equal(pf_monitor_violated(monitor, RAIL), verdicts[i]);
         assert_near(pf_monitor_size(monitor, RAIL), sizes[i], 0, "the size");
     }
-    assert_int_equal(requests, before);
+    assert_int_equal(scarcity_requests(), before);
     finish(&run, monitor);
 }
 
@@ -126,66 +113,11 @@ static void a_bad_sample_or_argument_changes_nothing(void **state)
     finish(&run, monitor);
 }
 
-static pf_status monitor_a_log(pf_workspace *workspace, pf_answer **answer)
-{
-    pf_monitor *monitor = NULL;
-    TRY(pf_monitor_new(workspace, (const char *const[]){"momentum", "start"}, 2, &monitor, NULL));
-    pf_monitor_read_options options = pf_monitor_read_defaults();
-    options.data_path = "tests/cases/space/watch.csv";
-    options.series = 4;
-    pf_status status = pf_monitor_read(monitor, &options, answer, NULL);
-    pf_monitor_free(monitor);
-    return status;
-}
-
-static pf_status find_a_jacobian(pf_workspace *workspace, pf_answer **answer)
-{
-    pf_momentum_options options = pf_momentum_defaults();
-    options.joints = "a, b";
-    options.body = "bus";
-    return pf_momentum(workspace, &options, answer, NULL);
-}
-
-static void fail_each_request(const pf_model *model, pf_status (*job)(pf_workspace *, pf_answer **))
-{
-    long failures = 0;
-    for (bool has_failed = true; has_failed; failures++) {
-        pf_workspace *workspace = NULL;
-        pf_answer *answer = NULL;
-        assert_int_equal(pf_workspace_new(model, PF_BACKEND_PORTABLE, &workspace, NULL), PF_OK);
-        failing_request = requests + failures;
-        pf_status status = job(workspace, &answer);
-        has_failed = requests > failing_request;
-        failing_request = -1;
-        assert_int_equal(status, has_failed ? PF_NO_MEMORY : PF_OK);
-        pf_answer_free(answer);
-        pf_workspace_free(workspace);
-    }
-    assert_true(failures > 30);
-}
-
-static void every_failed_allocation_is_reported(void **state)
-{
-    (void)state;
-    pf_model *model = NULL;
-    assert_int_equal(pf_model_open("tests/cases/space/watch.pf", NULL, &model, NULL), PF_OK);
-    fail_each_request(model, monitor_a_log);
-    pf_model_free(model);
-
-    static const char rotors[] = "coord s, a, b, c\nconstraint c = a\n"
-                                 "body bus(mass = 1, inertia = 5, center = [0, 0, 0], rotation = rotz(s))\n"
-                                 "body rotor(mass = 1, inertia = 1, center = [0, 0, 0], rotation = rotz(s + b + c))\n";
-    assert_int_equal(pf_model_parse(rotors, NULL, NULL, &model, NULL), PF_OK);
-    fail_each_request(model, find_a_jacobian);
-    pf_model_free(model);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_verdict_changes_only_after_enough_samples_past_its_threshold),
                                        cmocka_unit_test(a_restart_takes_new_first_values_for_its_watch_alone),
                                        cmocka_unit_test(a_step_sees_the_present_parameters_and_signals),
-                                       cmocka_unit_test(a_bad_sample_or_argument_changes_nothing),
-                                       cmocka_unit_test(every_failed_allocation_is_reported)};
+                                       cmocka_unit_test(a_bad_sample_or_argument_changes_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

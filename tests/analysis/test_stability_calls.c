@@ -1,45 +1,11 @@
-/* The C calls: what they leave in the workspace, and that each failed allocation is reported. The linker sends this
- * program's arena_alloc here, so that each request can fail and not only each block. */
-#include "base/arena.h"
+/* The C calls, and what they leave in the workspace. */
 #include "pfaff.h"
 
 #include <cmocka.h>
 #include <math.h>
 
-void *__real_arena_alloc(Arena *arena, size_t count, size_t size);
-void *__wrap_arena_alloc(Arena *arena, size_t count, size_t size);
-
-static long requests_left = -1;
-
-void *__wrap_arena_alloc(Arena *arena, size_t count, size_t size)
-{
-    bool fails = requests_left == 0;
-    requests_left -= requests_left >= 0;
-    arena->failed |= fails;
-    return fails ? NULL : __real_arena_alloc(arena, count, size);
-}
-
 static const char SPRING[] = "param p = 2, c = 1\ninput u = 0\ncoord x\nkinetic x'^2/2\nforce x = p + u - 4*x - c*x'\n"
                              "output a = x''";
-static const char SLEIGH[] = "coord x, y, h\nbody b(mass = 1, inertia = 1, center = [x + cos(h), y + sin(h), 0], "
-                             "rotation = rotz(h))\nconstraint y'*cos(h) = x'*sin(h)\nignorable x, y, h\n"
-                             "init x' = 1, h' = 0.01";
-
-typedef pf_status (*Call)(pf_workspace *workspace, pf_answer **answer);
-
-static pf_status at_point(pf_workspace *workspace, pf_answer **answer)
-{
-    pf_stability_options options = pf_stability_defaults();
-    options.push = "x'=0.01";
-    return pf_stability(workspace, &options, answer, NULL);
-}
-
-static pf_status with_period(pf_workspace *workspace, pf_answer **answer)
-{
-    pf_stability_options options = pf_stability_defaults();
-    options.period = 0.1;
-    return pf_stability(workspace, &options, answer, NULL);
-}
 
 static pf_status as_chart(pf_workspace *workspace, pf_answer **answer)
 {
@@ -48,53 +14,6 @@ static pf_status as_chart(pf_workspace *workspace, pf_answer **answer)
     options.vary[1] = (pf_range){"p", 0, 1, 2};
     options.threads = 1;
     return pf_stability(workspace, &options, answer, NULL);
-}
-
-static pf_status as_branch(pf_workspace *workspace, pf_answer **answer)
-{
-    pf_equilibria_options options = pf_equilibria_defaults();
-    options.trace = (pf_range){"p", 0, 1, 2};
-    return pf_equilibria(workspace, &options, answer, NULL);
-}
-
-static pf_status as_matrices(pf_workspace *workspace, pf_answer **answer)
-{
-    pf_linearize_options options = pf_linearize_defaults();
-    options.states = "x',x";
-    return pf_linearize(workspace, &options, answer, NULL);
-}
-
-static long count_failures(const char *text, Call call)
-{
-    pf_model *model = NULL;
-    assert_int_equal(pf_model_parse(text, NULL, NULL, &model, NULL), PF_OK);
-    long failures = 0;
-    for (;; failures++) {
-        pf_workspace *workspace = NULL;
-        pf_answer *answer = NULL;
-        assert_int_equal(pf_workspace_new(model, PF_BACKEND_PORTABLE, &workspace, NULL), PF_OK);
-        requests_left = failures;
-        pf_status status = call(workspace, &answer);
-        bool has_failed = requests_left < 0;
-        requests_left = -1;
-        assert_int_equal(status, has_failed ? PF_NO_MEMORY : PF_OK);
-        assert_int_equal(answer == NULL, has_failed);
-        pf_answer_free(answer);
-        pf_workspace_free(workspace);
-        if (!has_failed)
-            break;
-    }
-    pf_model_free(model);
-    return failures;
-}
-
-static void every_failed_allocation_is_reported(void **state)
-{
-    (void)state;
-    const Call calls[] = {at_point, with_period, as_chart, as_branch, as_matrices};
-    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
-        assert_true(count_failures(SPRING, calls[i]) > 50);
-    assert_true(count_failures(SLEIGH, at_point) > 50);
 }
 
 static int ask_to_stop(void *context, double fraction)
@@ -133,7 +52,6 @@ static void a_point_is_left_in_the_workspace_and_a_survey_leaves_nothing(void **
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_failed_allocation_is_reported),
-                                       cmocka_unit_test(a_point_is_left_in_the_workspace_and_a_survey_leaves_nothing)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_point_is_left_in_the_workspace_and_a_survey_leaves_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

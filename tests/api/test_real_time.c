@@ -1,36 +1,9 @@
 /* What a control loop relies on: once started, nothing allocates, whatever happens in the motion. */
 #include "support/running.h"
+#include "support/scarcity/scarcity.h"
 
 #include <cmocka.h>
 #include <math.h>
-#include <stdlib.h>
-
-static long allocations;
-
-void *__real_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *old, size_t size);
-void *__wrap_malloc(size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-void *__wrap_realloc(void *old, size_t size);
-
-void *__wrap_malloc(size_t size)
-{
-    allocations++;
-    return __real_malloc(size);
-}
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    allocations++;
-    return __real_calloc(count, size);
-}
-
-void *__wrap_realloc(void *old, size_t size)
-{
-    allocations++;
-    return __real_realloc(old, size);
-}
 
 /* A latch at t = 1 shares the speed 3 between the masses 1 and 2; the caller frees it, and brakes x by e' = -e. */
 static void steps_events_and_switching_allocate_nothing(void **state)
@@ -40,7 +13,7 @@ static void steps_events_and_switching_allocate_nothing(void **state)
     running_open(&run, "coord x, y\ninput push = 0\nkinetic x'^2/2 + y'^2\nforce y = push*abs(y')\n"
                        "constraint latch: x' = y'\ntrack brake(kd = 1): x' = 0\ndisable latch\ndisable brake\n"
                        "when t > 1: enable latch\ninit x' = 3\noutput E = energy()\n");
-    long before = allocations;
+    long before = scarcity_requests();
     assert_true(before > 0);
     for (int i = 0; i < 150; i++) {
         running_set(&run, "push", 0);
@@ -56,7 +29,7 @@ static void steps_events_and_switching_allocate_nothing(void **state)
     assert_value(&run, "y'", (exp(-1) + 2) / 3, 1e-10);
     running_set(&run, "x'", 2);
     assert_value(&run, "control.x", -2, 1e-13);
-    assert_int_equal(allocations, before);
+    assert_int_equal(scarcity_requests(), before);
 
     assert_int_equal(pf_prepare(run.workspace, NULL), PF_OK);
     assert_false(pf_prepare_would_pay(run.workspace));

@@ -1,4 +1,4 @@
-/* Pictures and reports through the C interface, also when memory runs out. */
+/* Pictures and reports through the C interface. */
 #include "pfaff.h"
 #include "support/running.h"
 
@@ -8,18 +8,6 @@
 static const char BALL[] = "param push = 1\ncoord x, y\nattitude R\ngravity [push, 0, -9]\n"
                            "body ball(mass = 1, inertia = 0.1, center = [x, y, 0.5], rotation = R)\n"
                            "constraint rolls: velocity(ball, [x, y, 0]) = 0\n";
-
-static long allocations, failing = -1;
-
-void *__real_arena_alloc(Arena *arena, size_t count, size_t size);
-
-void *__wrap_arena_alloc(Arena *arena, size_t count, size_t size)
-{
-    if (allocations++ != failing)
-        return __real_arena_alloc(arena, count, size);
-    arena->failed = true;
-    return NULL;
-}
 
 static void a_motion_has_a_picture_only_when_curves_were_asked_for(void **state)
 {
@@ -61,37 +49,11 @@ static void a_report_without_a_path_is_in_the_answer_and_the_workspace_stays(voi
     running_close(&running);
 }
 
-static void any_allocation_may_fail_in_a_report(void **state)
-{
-    (void)state;
-    Running running;
-    running_open(&running, "%s", BALL);
-    running.options.show = "y:x;R";
-    running.options.to = 0;
-    pf_report_options options = pf_report_defaults();
-    options.motion = &running.options;
-    long refusals = 0;
-    for (failing = 0;; failing++) {
-        pf_answer *answer = NULL;
-        allocations = 0;
-        pf_status status = pf_report(running.workspace, &options, &answer, &running.error);
-        assert_true(status == PF_OK ? answer != NULL : status == PF_NO_MEMORY && !answer);
-        refusals += status != PF_OK;
-        pf_answer_free(answer);
-        if (allocations <= failing)
-            break;
-    }
-    failing = -1;
-    assert_true(refusals > 100);
-    running_close(&running);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_motion_has_a_picture_only_when_curves_were_asked_for),
         cmocka_unit_test(a_report_without_a_path_is_in_the_answer_and_the_workspace_stays),
-        cmocka_unit_test(any_allocation_may_fail_in_a_report),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

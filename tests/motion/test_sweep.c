@@ -1,10 +1,9 @@
-/* pf_sweep's callbacks, runs that need plans of their own, and failures of memory. The model is a ball that is thrown
+/* pf_sweep's callbacks, and runs that need plans of their own. The model is a ball that is thrown
  * level and, if it is thrown hard enough, meets a wall and slides down it; its motion has a closed form. */
 #include <cmocka.h>
 #include <math.h>
 #include <pfaff.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,29 +18,6 @@ static const char THROW[] = "param v = 0\n"
                             "disable wall\n"
                             "when x > 1: enable wall\n"
                             "init x' = v\n";
-
-static atomic_long allocations, failing_allocation = -1;
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker chooses these names */
-void *__real_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *memory, size_t size);
-
-void *__wrap_malloc(size_t size)
-{
-    return allocations++ == failing_allocation ? NULL : __real_malloc(size);
-}
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return allocations++ == failing_allocation ? NULL : __real_calloc(count, size);
-}
-
-void *__wrap_realloc(void *memory, size_t size)
-{
-    return allocations++ == failing_allocation ? NULL : __real_realloc(memory, size);
-}
-/* NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming) */
 
 typedef struct Rig {
     pf_model *model;
@@ -142,25 +118,6 @@ static void the_workspace_is_left_as_it_was(void **state)
     assert_true(v == 7);
 }
 
-/* A sanitizer's build also shows that nothing leaks. */
-static void any_allocation_may_fail_and_is_never_taken_for_a_failed_run(void **state)
-{
-    Rig *rig = *state;
-    rig->speeds.count = 3;
-    allocations = 0;
-    assert_int_equal(sweep(rig, 1), PF_OK);
-    long total = allocations, refusals = 0;
-    for (long failing = 0; failing < total; failing++) {
-        allocations = 0;
-        failing_allocation = failing;
-        pf_status status = sweep(rig, 1);
-        failing_allocation = -1;
-        assert_true(status == PF_NO_MEMORY || (status == PF_OK && rig->seen == 3));
-        refusals += status == PF_NO_MEMORY;
-    }
-    assert_true(refusals > total / 2);
-}
-
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_rig, close_rig)
 
 int main(void)
@@ -169,7 +126,6 @@ int main(void)
         TEST(runs_with_plans_of_their_own_leave_no_trace_in_the_next),
         TEST(the_callback_can_stop_it),
         TEST(the_workspace_is_left_as_it_was),
-        TEST(any_allocation_may_fail_and_is_never_taken_for_a_failed_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,6 +21,8 @@ typedef struct Heading {
 
 static pf_status cannot(const Journal *journal, const char *verb, pf_error *error)
 {
+    if (errno == ENOMEM)
+        return FAIL_NO_MEMORY(error);
     char reason[128];
     return FAIL(error, PF_CANNOT_WRITE, "cannot %s '%s': %s", verb, journal->path,
                 strerror_r(errno, reason, sizeof reason));

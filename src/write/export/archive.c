@@ -1,69 +1,75 @@
+/* Each file is a header and its deflated bytes; then come a directory and its end.
+ * Not by minizip, which crashes when it is refused memory. */
+#define ZLIB_CONST
 #include "write/export/archive.h"
 
 #include <limits.h>
-#include <minizip/zip.h>
+#include <stdint.h>
 #include <string.h>
+#include <zlib.h>
 
-/* The earliest that the format has. */
-static const zip_fileinfo FIXED_DATE = {.tmz_date = {.tm_mday = 1, .tm_year = 1980}};
+enum { FILE_MARK = 0x04034b50, ENTRY_MARK = 0x02014b50, END_MARK = 0x06054b50 };
+enum { ZIP_VERSION = 20, EARLIEST_DATE = 1 << 5 | 1, MEMORY_LEVEL = 8, CHUNK = 1 << 14 };
 
-/* minizip goes back to fill in each file's sizes. */
-typedef struct Stream {
-    Text *text;
-    size_t position;
-} Stream;
-
-static voidpf stream_open(voidpf opaque, const char *name, int mode)
+static void add_field(Text *text, uint64_t value, int bytes)
 {
-    (void)name, (void)mode;
-    return opaque;
+    for (int i = 0; i < bytes; i++, value >>= CHAR_BIT)
+        text_append(text, &(char){(char)(value & UCHAR_MAX)}, 1);
 }
 
-/* A failure sticks to the text and is kept from minizip, which would leak. */
-static uLong stream_write(voidpf opaque, voidpf handle, const void *bytes, uLong length)
+static void deflate_into(Text *packed, const Text *plain)
 {
-    (void)handle;
-    Stream *stream = opaque;
-    size_t behind = stream->text->length - stream->position, over = length < behind ? length : behind;
-    if (over)
-        memcpy(stream->text->bytes + stream->position, bytes, over);
-    if (length > over)
-        text_append(stream->text, (const char *)bytes + over, length - over);
-    stream->position += stream->text->failed ? 0 : length;
-    return length;
+    z_stream stream = {.next_in = (const Bytef *)plain->bytes, .avail_in = (uInt)plain->length};
+    int outcome =
+        deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
+    if (outcome == Z_OK) {
+        while (outcome == Z_OK && !packed->failed) {
+            Bytef chunk[CHUNK];
+            stream.next_out = chunk;
+            stream.avail_out = sizeof chunk;
+            outcome = deflate(&stream, Z_FINISH);
+            text_append(packed, (const char *)chunk, sizeof chunk - stream.avail_out);
+        }
+        deflateEnd(&stream);
+    }
+    packed->failed |= outcome != Z_STREAM_END;
 }
 
-static long stream_tell(voidpf opaque, voidpf handle)
+/* What a file's header and its entry in the directory both say. */
+static void describe(Text *text, const NamedText *file, uLong checksum, size_t packed_length)
 {
-    (void)handle;
-    return (long)((Stream *)opaque)->position;
+    add_field(text, ZIP_VERSION, 2);
+    add_field(text, 0, 2); /* flags */
+    add_field(text, Z_DEFLATED, 2);
+    add_field(text, 0, 2); /* the time of day */
+    add_field(text, EARLIEST_DATE, 2);
+    add_field(text, checksum, 4);
+    add_field(text, packed_length, 4);
+    add_field(text, file->text->length, 4);
+    add_field(text, strlen(file->name), 2);
+    add_field(text, 0, 2); /* the length of further fields */
 }
 
-static long stream_seek(voidpf opaque, voidpf handle, uLong offset, int origin)
+static void add_file(Text *archive, Text *directory, const NamedText *file)
 {
-    (void)handle;
-    Stream *stream = opaque;
-    size_t base = origin == ZLIB_FILEFUNC_SEEK_SET   ? 0
-                  : origin == ZLIB_FILEFUNC_SEEK_CUR ? stream->position
-                                                     : stream->text->length;
-    if (offset > stream->text->length - base)
-        return -1;
-    stream->position = base + offset;
-    return 0;
-}
+    Text packed = {0};
+    deflate_into(&packed, file->text);
+    uLong checksum = crc32(0, (const Bytef *)file->text->bytes, (uInt)file->text->length);
 
-static int stream_is_fine(voidpf opaque, voidpf handle)
-{
-    (void)opaque, (void)handle;
-    return 0;
-}
+    add_field(directory, ENTRY_MARK, 4);
+    add_field(directory, ZIP_VERSION, 2);
+    describe(directory, file, checksum, packed.length);
+    add_field(directory, 0, 10); /* a comment's length, the disk, and attributes */
+    add_field(directory, archive->length, 4);
+    text_add(directory, file->name);
 
-static bool add_file(zipFile zip, const NamedText *file)
-{
-    return zipOpenNewFileInZip(zip, file->name, &FIXED_DATE, NULL, 0, NULL, 0, NULL, Z_DEFLATED,
-                               Z_DEFAULT_COMPRESSION) == ZIP_OK &&
-           zipWriteInFileInZip(zip, file->text->bytes, (unsigned)file->text->length) == ZIP_OK &&
-           zipCloseFileInZip(zip) == ZIP_OK;
+    add_field(archive, FILE_MARK, 4);
+    describe(archive, file, checksum, packed.length);
+    text_add(archive, file->name);
+    archive->failed |= packed.failed || directory->failed;
+    if (!archive->failed)
+        text_append(archive, packed.bytes, packed.length);
+    text_free(&packed);
 }
 
 pf_status archive_make(const NamedText *files, int count, Text *archive, pf_error *error)
@@ -73,19 +79,19 @@ pf_status archive_make(const NamedText *files, int count, Text *archive, pf_erro
         total += files[i].text->length;
     if (total > INT_MAX)
         return FAIL(error, PF_BAD_INPUT, "an FMU holds at most 2 GiB, and this one would be larger");
-    Stream stream = {archive, 0};
-    zlib_filefunc_def functions = {.zopen_file = stream_open,
-                                   .zwrite_file = stream_write,
-                                   .ztell_file = stream_tell,
-                                   .zseek_file = stream_seek,
-                                   .zclose_file = stream_is_fine,
-                                   .zerror_file = stream_is_fine,
-                                   .opaque = &stream};
-    zipFile zip = zipOpen2("", APPEND_STATUS_CREATE, NULL, &functions);
-    bool is_whole = zip != NULL;
-    for (int i = 0; is_whole && i < count; i++)
-        is_whole = add_file(zip, &files[i]);
-    if (zip && zipClose(zip, NULL) != ZIP_OK)
-        is_whole = false;
-    return is_whole && !archive->failed ? PF_OK : FAIL_NO_MEMORY(error);
+    Text directory = {0};
+    for (int i = 0; i < count && !archive->failed; i++)
+        add_file(archive, &directory, &files[i]);
+    size_t start = archive->length;
+    if (directory.bytes)
+        text_append(archive, directory.bytes, directory.length);
+    add_field(archive, END_MARK, 4);
+    add_field(archive, 0, 4);               /* this disk, and the directory's */
+    add_field(archive, (uint64_t)count, 2); /* on this disk */
+    add_field(archive, (uint64_t)count, 2);
+    add_field(archive, directory.length, 4);
+    add_field(archive, start, 4);
+    add_field(archive, 0, 2); /* a comment's length */
+    text_free(&directory);
+    return text_status(archive, error);
 }

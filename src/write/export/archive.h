@@ -1,4 +1,4 @@
-/* A zip file, made in memory by minizip. The same files give the same bytes. */
+/* A zip file, made in memory. The same files give the same bytes. */
 #ifndef WRITE_EXPORT_ARCHIVE_H
 #define WRITE_EXPORT_ARCHIVE_H
 

@@ -142,6 +142,8 @@ static pf_status compile_in(const char *folder, const Build *build, Arena *arena
     bool has_failed = false;
     pid_t child = 0;
     int failure = spawn_logged(words.items, environment.items, log, &child);
+    if (failure == ENOMEM)
+        return FAIL_NO_MEMORY(error);
     if (failure)
         return FAIL(error, PF_CANNOT_WRITE, "cannot run '%s' to build the FMU's binary: %s. %s", words.items[0],
                     strerror_r(failure, reason, sizeof reason), ADVICE);

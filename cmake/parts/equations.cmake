@@ -1,3 +1,0 @@
-if(PFAFF_TESTS)
-  target_link_options(test_unrolled_memory PRIVATE -Wl,--wrap=arena_alloc)
-endif()
