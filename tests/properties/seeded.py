@@ -11,22 +11,26 @@ import pfaff
 from export.exported import ExportTest
 
 
-def seeds(count):
-    return range(*map(int, os.environ.get("PFAFF_SEEDS", str(count)).split(":")))
+def seeds(count, also):
+    chosen = os.environ.get("PFAFF_SEEDS")
+    return range(*map(int, chosen.split(":"))) if chosen else [*range(count), *also]
 
 
-def seeded(count):
-    """Makes a test of a method that takes a seed. A failure gives the seed and the last model that was loaded."""
+def seeded(count, also=()):
+    """Makes a test of a method that takes a seed. A failure gives the seed and the last model that was loaded.
+
+    `also` are later seeds that make hard systems.
+    """
 
     def decorate(check):
         @functools.wraps(check)
         def test(self):
             self.worst = 0
-            for seed in seeds(count):
+            for seed in seeds(count, also):
                 with self.subTest(seed=seed):
                     try:
                         check(self, seed)
-                    except (AssertionError, pfaff.Error) as failure:
+                    except Exception as failure:
                         failure.add_note(f"PFAFF_SEEDS={seed}:{seed + 1} repeats this. The model:\n{self.text}")
                         raise
             if "PFAFF_SEEDS" in os.environ:

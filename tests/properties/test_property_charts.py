@@ -64,7 +64,7 @@ class Charts(PropertyTest):
         self.assert_same(vector(other.values, "x"), vector(plain.values, "x"), ROOTS, "the rest", chart.magnification)
         self.assert_same_stability(other, plain, chart)
 
-    @seeded(25)
+    @seeded(25, also=(55, 60, 86, 105, 313))
     def test_a_rest_is_found_from_beside_it(self, seed):
         """Which point of a manifold is nearest depends on the chart, so the plain one judges the point found."""
         system = self.resting(seed)
@@ -78,7 +78,7 @@ class Charts(PropertyTest):
         plain, self.text = self.load(Chart(system)).stability(), text
         self.assert_same_stability(other, plain, chart)
 
-    @seeded(3)
+    @seeded(2, also=(24,))
     def test_boundaries_of_stability_stay(self, seed):
         """The loads grow with the stiffness of the springs, so the rest stays where it is."""
         system = self.resting(seed, damped=True)

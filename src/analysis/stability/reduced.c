@@ -12,6 +12,9 @@ enum { MOST_CORRECTIONS = 30, MOST_RETREATS = 14 };
 /* A pivot is worth this many times its size if it makes a speed follow whose position does, or an ignorable one. */
 static const double NATURAL_PIVOT_BONUS = 3;
 
+/* Of the strongest in its row, with each variable at its reach. A weaker pivot may be large only by its unit. */
+static const double WEAKEST_PIVOT = 0.1;
+
 /* Corrections that no longer shrink are rounding when they are below this share of the state. */
 static const double STALLED_CORRECTION = 1e-9;
 
@@ -136,11 +139,15 @@ static Pivot best_pivot(const Reduced *reduced, Block block, Readiness readiness
     double best_score = 0;
     for (int i = block.first_row; i < block.end_row; i++) {
         const Sized *row = sized_row(&reduced->table, i);
-        double row_size = 0;
-        for (int j = block.first_place; !reduced->row_is_used[i] && j < block.end_place; j++)
+        double row_size = 0, strongest = 0;
+        for (int j = block.first_place; !reduced->row_is_used[i] && j < block.end_place; j++) {
             row_size = larger_of(row_size, row[j].size);
+            if (reduced->readiness[j] == readiness && !sized_is_zero(row[j]))
+                strongest = larger_of(strongest, fabs(row[j].value) * reduced->reach[j]);
+        }
         for (int j = block.first_place; row_size > 0 && j < block.end_place; j++) {
-            if (reduced->readiness[j] != readiness || sized_is_zero(row[j]))
+            if (reduced->readiness[j] != readiness || sized_is_zero(row[j]) ||
+                fabs(row[j].value) * reduced->reach[j] < WEAKEST_PIVOT * strongest)
                 continue;
             double score = fabs(row[j].value) / sqrt(row_size) * pivot_bonus(reduced, j);
             if (score >= best_score) {

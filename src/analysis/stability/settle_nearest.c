@@ -3,6 +3,9 @@
 
 enum { MOST_SLIDES = 60, MOST_FAILURES = 5 };
 
+/* A step costs the cube of the independent variables, and past this many a second search takes seconds. */
+enum { LARGEST_RETRIED = 200 };
+
 static const double PLANE_WEIGHT = 1e6; /* against a distance */
 
 /* Of the distance from the start: a slide that is not worth taking, and the rounding of that distance. */
@@ -142,7 +145,7 @@ static pf_status try_other_side(Settler *settler, pf_error *error)
             reduced_must_stop(reduced, i) || reduced->is_left_out[i] ? 0 : settler->start[i] - reduced->state[i];
         any |= fabs(settler->change[i]) > NEAR_ENOUGH * settler->units[i];
     }
-    if (!any)
+    if (!any || reduced->free_count > LARGEST_RETRIED)
         return PF_OK;
     settler_save(settler, settler->other);
     TRY(settler_restore(settler, settler->start, error));
