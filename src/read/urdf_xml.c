@@ -27,6 +27,7 @@ static Place current_place(const XmlReader *reader)
                    XML_GetCurrentByteCount(reader->parser)};
 }
 
+/* expat may still call handlers after this. */
 static void stop(XmlReader *reader, pf_status status)
 {
     reader->status = status;
@@ -63,6 +64,8 @@ static pf_status add_element(XmlReader *reader, const char *name, const char **a
 static void on_start(void *context, const char *name, const char **attributes)
 {
     XmlReader *reader = context;
+    if (reader->status != PF_OK)
+        return;
     pf_status status = add_element(reader, name, attributes);
     if (status != PF_OK)
         stop(reader, status);
@@ -71,7 +74,9 @@ static void on_start(void *context, const char *name, const char **attributes)
 static void on_end(void *context, const char *name)
 {
     (void)name;
-    ((XmlReader *)context)->depth--;
+    XmlReader *reader = context;
+    if (reader->status == PF_OK)
+        reader->depth--;
 }
 
 /* Definitions could expand without bound, or stand for links in a file that is never read. */

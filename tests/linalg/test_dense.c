@@ -1,6 +1,9 @@
 /* Expected values are worked by hand, or are the equations that define each factorisation. */
 #include "linalg/dense.h"
 
+#include "base/draws.h"
+
+#include <float.h>
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -113,6 +116,51 @@ static void empty_and_bad_matrices_never_reach_lapack(void **state)
     assert_int_equal(dense_svd(work, 3, 3, bad, x, NULL, NULL), DENSE_NO_ROOM);
 }
 
+/* LAPACK's own would print, and end the program with status 0. */
+void xerbla_(const char *routine, const int *argument, size_t length); /* NOLINT(readability-identifier-naming) */
+void xerbla_(const char *routine, const int *argument, size_t length)
+{
+    fail_msg("%.*s refuses its argument %d", (int)length, routine, *argument);
+}
+
+/* Gives the largest entry. They spread over 0 to 2,000 binary orders, anywhere from the least double to the largest. */
+static double draw_extreme_matrix(Draws *draws, double *a, int count)
+{
+    double top = (double)(draw_bits(draws) % 2100) - 1074, spread = (double)(draw_bits(draws) % 3) * 1000, largest = 0;
+    for (int i = 0; i < count; i++) {
+        int exponent = (int)fmin(top - spread * fabs(draw_uniform(draws)), DBL_MAX_EXP);
+        a[i] = draw_bits(draws) % 4 ? ldexp(draw_sizeable(draws), exponent) : 0;
+        largest = fmax(largest, fabs(a[i]));
+    }
+    return largest;
+}
+
+/* The 2-norm lies between the largest entry and the size times that, and bounds every root. */
+static void lapack_takes_every_shape_and_every_finite_size_of_entry(void **state)
+{
+    enum { MOST = 12 };
+    Draws draws = {0};
+    double a[MOST * MOST], b[MOST], x[MOST], y[MOST], errors[MOST], u[MOST * MOST], vt[MOST * MOST];
+    for (int trial = 0; trial < 3000; trial++) {
+        int rows = 1 + trial % MOST, columns = 1 + trial / MOST % MOST, size = rows < columns ? rows : columns;
+        DenseWork work;
+        assert_int_equal(dense_work_init(&work, &((Fixture *)*state)->arena, rows, columns, NULL), PF_OK);
+        double largest = draw_extreme_matrix(&draws, a, rows * columns), bound = (MOST + 1) * largest, nearness = 0;
+        draw_extreme_matrix(&draws, b, rows);
+
+        DenseStatus status = dense_svd(&work, rows, columns, a, x, u, vt);
+        assert_true(status == DENSE_OK ? x[0] >= largest / 2 && x[0] <= bound : isinf(bound));
+        status = dense_symmetric_eigen(&work, size, a, x, u);
+        assert_true(status != DENSE_OK || (-x[0] <= bound && x[size - 1] <= bound));
+        status = dense_eigen(&work, size, a, &(DenseEigen){x, y, errors, u, vt});
+        assert_true(status != DENSE_OK || hypot(x[0], y[0]) <= bound);
+        status = dense_solve(&work, size, a, 1, b, x, &nearness);
+        assert_true(status != DENSE_OK || (nearness >= 0 && nearness <= 2));
+        status = dense_least_norm(&work, rows, columns, a, 1, b, 1e-12, x, NULL);
+        assert_true(status == DENSE_OK || status == DENSE_NOT_FINITE);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +170,7 @@ int main(void)
         cmocka_unit_test(units_cost_eigenvalues_no_accuracy),
         cmocka_unit_test(a_symmetric_matrix_is_read_from_its_lower_triangle),
         cmocka_unit_test(empty_and_bad_matrices_never_reach_lapack),
+        cmocka_unit_test(lapack_takes_every_shape_and_every_finite_size_of_entry),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

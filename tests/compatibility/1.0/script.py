@@ -85,6 +85,7 @@ runs = cart.sweep(
     extra="multipliers",
     threads=2,
     csv=OUT / "b.csv",
+    restart=True,
     progress=watching,
 )
 assert isinstance(runs, pfaff.Sweep) and runs["x"].shape == (2, 3, 4) and runs.errors == {}
