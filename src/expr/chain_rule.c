@@ -31,6 +31,13 @@ static Expr product_slope(Graph *graph, Node node, int which)
     return own != other ? other : which ? EXPR_ZERO : expr_scale(graph, 2, own);
 }
 
+/* The slope of a^0 is 0 also at a = 0, where b a^(b - 1) has no value. So x^n has every derivative for a whole n. */
+static Expr power_slope(Graph *graph, Expr a, Expr b)
+{
+    Expr lowered = expr_binary(graph, OP_POW, a, expr_sub(graph, b, EXPR_ONE));
+    return expr_select(graph, b, expr_mul(graph, b, lowered), EXPR_ZERO);
+}
+
 static Expr slope(Graph *graph, Expr e, int which)
 {
     Node node = graph->nodes[e];
@@ -67,8 +74,7 @@ static Expr slope(Graph *graph, Expr e, int which)
     case OP_DIV:
         return which ? expr_neg(graph, expr_mul(graph, e, reciprocal(graph, b))) : reciprocal(graph, b);
     case OP_POW:
-        return which ? expr_mul(graph, e, expr_unary(graph, OP_LOG, a))
-                     : expr_mul(graph, b, expr_binary(graph, OP_POW, a, expr_sub(graph, b, EXPR_ONE)));
+        return which ? expr_mul(graph, e, expr_unary(graph, OP_LOG, a)) : power_slope(graph, a, b);
     case OP_ATAN2:
         return expr_mul(graph, which ? expr_neg(graph, a) : b,
                         reciprocal(graph, expr_add_product(graph, square(graph, a), b, b)));

@@ -85,6 +85,28 @@ static void name_definitions(Naming *naming, pf_kind kind, const Definitions *de
         add_name(naming, kind, definitions->items[i].name, definitions->items[i].place);
 }
 
+/* An output that a parameter or input hides can be looked up as output.NAME. */
+static void name_hidden_outputs(Mechanism *mechanism)
+{
+    for (int i = 0; i < mechanism->outputs.count && !mechanism->arena->failed; i++) {
+        const Definition *output = &mechanism->outputs.items[i];
+        int found = names_find(&mechanism->name_table, output->name), index = found / KIND_COUNT;
+        bool is_input = found % KIND_COUNT == PF_INPUT;
+        if (!is_input && found % KIND_COUNT != PF_PARAMETER)
+            continue;
+        const char *alias = joined(mechanism->arena, "output.", output->name, "");
+        if (alias && names_find(&mechanism->name_table, alias) == NAME_ABSENT)
+            names_put(&mechanism->name_table, mechanism->arena, alias, i * KIND_COUNT + PF_OUTPUT);
+        if (output->value != expr_variable(mechanism->graph, is_input ? VAR_INPUT : VAR_PARAMETER,
+                                           is_input ? index * INPUT_ORDERS : index))
+            (void)PUSH(mechanism->arena, mechanism->warnings,
+                       arena_printf(mechanism->arena,
+                                    "the output '%s' is called like %s with another value; to look the output up by "
+                                    "name, ask for 'output.%s'",
+                                    output->name, is_input ? "an input" : "a parameter", output->name));
+    }
+}
+
 pf_status mechanism_finish(Mechanism *mechanism, pf_error *error)
 {
     int speeds = mechanism->speed_count;
@@ -113,6 +135,7 @@ pf_status mechanism_finish(Mechanism *mechanism, pf_error *error)
     name_definitions(&naming, PF_PARAMETER, &mechanism->parameters);
     name_definitions(&naming, PF_INPUT, &mechanism->inputs);
     name_definitions(&naming, PF_OUTPUT, &mechanism->outputs);
+    name_hidden_outputs(mechanism);
 
     TRY(arena_status(mechanism->arena, error));
     if (naming.clash)

@@ -7,10 +7,14 @@
 #include "base/draws.h"
 #include "expr/rewrite.h"
 
+#include <float.h>
 #include <math.h>
 
 /* The search finds a double root only to 1e-10, and so a gradient that should vanish there. */
 static const double RANK_TOLERANCE = 1e-8;
+
+/* For has_simple_root: well above rounding; and the share by which a true gradient may change. */
+static const double FINE_RANK_TOLERANCE = 1e-12, SIMPLE_ROOT = 1e-4;
 
 /* A harmless defect is as small as the error in the gradients; a true one is of the size of its terms. */
 static const double DEFECT_TOLERANCE = 1e-5;
@@ -197,6 +201,32 @@ static pf_status refuse(GradientTest *test, Site *site, Block *block, const bool
                 listing_text(&names));
 }
 
+static double length_of_solution(GradientTest *test, Block *block, const double *right)
+{
+    double sum = 0;
+    pseudoinverse_solve(&block->inverse, right, test->change);
+    for (int j = 0; j < block->pattern.columns; j++)
+        sum += test->change[j] * test->change[j];
+    return sqrt(sum);
+}
+
+/* Far from the origin a true gradient is small beside its terms too. It is true if it hardly changes over the distance
+ * by which rounding can move the root (Kantorovich's test). To be called after find_defects of the curvature. */
+static bool has_simple_root(GradientTest *test, Block *block, int count)
+{
+    const double *sizes = test->probes.values + PROBE_FAR + test->probes.count / 2;
+    block_factor(block, 0, FINE_RANK_TOLERANCE);
+    bool is_simple = block->inverse.rank == count;
+    if (is_simple) {
+        double bend = length_of_solution(test, block, test->curvatures);
+        for (int i = 0; i < block->pattern.rows; i++)
+            test->curvatures[i] = block->active[i] ? DBL_EPSILON * sizes[PROBE_KINDS * block->rows[i]] : 0;
+        is_simple = bend * length_of_solution(test, block, test->curvatures) < SIMPLE_ROOT;
+    }
+    block_factor(block, 0, RANK_TOLERANCE);
+    return is_simple;
+}
+
 static pf_status test_block(GradientTest *test, Site *site, Block *block, const bool *enabled, pf_error *error)
 {
     int count = activate(test, block, enabled, LEVEL_POSITION);
@@ -218,6 +248,8 @@ static pf_status test_block(GradientTest *test, Site *site, Block *block, const 
         TRY(compile_probes(test, site, error));
     probe(test, site, block, enabled, &(Draws){0});
     int first = find_defects(test, block, PROBE_CURVATURE);
+    if (first >= 0 && has_simple_root(test, block, count))
+        return PF_OK;
     if (first < 0 && rank == 0)
         first = find_defects(test, block, PROBE_FAR);
     return first < 0 ? PF_OK : refuse(test, site, block, enabled, first, error);

@@ -25,6 +25,27 @@ class Answers(ProgramTest):
         self.assertEqual(answer["parameters"], {"m": 2, "g": 10})
         self.assert_close(answer["multipliers"]["multiplier.rod"], -19)
 
+    def test_an_output_that_a_parameter_hides_has_another_name(self):
+        model = self.write("bead.pf", BEAD)
+        self.assertIn("ask for 'output.m'", self.answer("check", model)["warnings"][0])
+        self.assertEqual(self.answer("check", self.write("same.pf", BEAD.replace("2*m", "m")))["warnings"], [])
+
+    def test_a_power_with_a_whole_parameter_has_its_derivatives_at_zero(self):
+        """At x = 0 with x' = 3 and x'' = 5, (x^n)'' is 0, x'', 2 x'^2 and 0."""
+        model = "param n = 1\ncoord x\nkinetic x'^2/2\nforce x = 5\ninit x' = 3\noutput a = (x^n)''\n"
+        for n, expected in enumerate((0, 5, 18, 0)):
+            self.assert_close(
+                self.answer("eval", self.write("m.pf", model), "--set", f"n={n}")["values"]["a"], expected
+            )
+
+    def test_a_rod_far_from_the_origin_has_a_gradient(self):
+        """At rest the bead accelerates along the circle by g sin(angle). Doubles there are 6e-8 apart."""
+        far = BEAD.replace("x^2 +", "(x - 4e8)^2 +").replace("x = 0, y = -1, x' = 3", "x = 4e8 + 0.5\nguess y = -1")
+        values = self.answer("eval", self.write("far.pf", far))["values"]
+        self.assert_close([values["x''"], values["y''"]], [-5 * math.sqrt(0.75), -2.5], 6e-8)
+        square = FREE + "constraint (x - 4e8)^2 = 0\nguess x = 4e8\n"
+        self.refuse(1, "has no gradient", "eval", self.write("square.pf", square))
+
     def test_terms_are_those_of_the_textbook(self):
         terms = self.answer("eval", self.write("bead.pf", BEAD), "--terms")["terms"]
         expected = {"M": [[2, 0], [0, 2]], "F": [0, -20], "A": [[0, -2]], "b": [-18], "a": [0, -10], "defect": [-38]}

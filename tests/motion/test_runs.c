@@ -258,6 +258,17 @@ static void nearly_dependent_rows_are_too_close_to_call(void **state)
     running_close(&run);
 }
 
+static void an_output_that_a_parameter_hides_is_found_by_its_long_name(void **state)
+{
+    (void)state;
+    Running run;
+    running_open(&run, FREE_XY "param m = 2\ninput u = 3\noutput m = 10*m, u = 10*u\n");
+    assert_value(&run, "m", 2, 0);
+    assert_value(&run, "output.m", 20, 0);
+    assert_value(&run, "output.u", 30, 0);
+    running_close(&run);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -272,6 +283,7 @@ int main(void)
         cmocka_unit_test(a_requirement_that_runs_out_of_reach_is_named),
         cmocka_unit_test(a_row_that_comes_alive_is_obeyed),
         cmocka_unit_test(a_speed_constraint_without_a_gradient_is_refused_only_where_it_matters),
+        cmocka_unit_test(an_output_that_a_parameter_hides_is_found_by_its_long_name),
         cmocka_unit_test(friction_that_chatters_without_a_switch_ends_the_run),
         cmocka_unit_test(nearly_dependent_rows_are_too_close_to_call),
     };
