@@ -31,7 +31,7 @@ struct pf_monitor {
     LIST(const char *) unwatched; /* constraints with rows on accelerations */
     Compiled compiled;
     KernelCall call;
-    unsigned long stamp;
+    unsigned long long stamp;
 
     /* The sample, laid out as the workspace's variables up to the accelerations, and which of them a watch reads. */
     Layout layout;

@@ -88,8 +88,6 @@ pf_status pf_eval(pf_workspace *workspace, const pf_eval_options *options, pf_an
     TRY(expect_state(workspace, error));
     Branch root = answer_about(workspace, "eval", show_eval, error);
     put_values(root, "values", workspace);
-    if (answer_is_sound(root))
-        answer_require(root, workspace_check_empty_rows(workspace, error));
     put_kind(root, "multipliers", workspace, PF_MULTIPLIER);
     put_rank(root, workspace);
     put_kind(root, "parameters", workspace, PF_PARAMETER);

@@ -8,6 +8,7 @@
 #include "runtime/arrays.h"
 #include "runtime/events.h"
 #include "runtime/general_mass.h"
+#include "runtime/left_out.h"
 #include "runtime/solve.h"
 #include "runtime/step.h"
 
@@ -198,6 +199,8 @@ static inline pf_status get_values(pf_workspace *workspace, pf_kind kind, int fi
     if (kind >= PF_ACCELERATION) {
         TRY(workspace_need_prepared(workspace, error));
         TRY(explain(workspace, find_results(engine, kind, &source), error));
+        if (kind != PF_OUTPUT || workspace->system.outputs_read_solution)
+            TRY(explain(workspace, engine_check_empty_rows(engine), error));
     } else if (kind >= PF_PARAMETER) {
         return get_settings(workspace, kind, first, count, values, error);
     } else if (kind != PF_TIME) {
@@ -230,6 +233,7 @@ pf_status pf_rates(pf_workspace *workspace, double *rates, pf_error *error)
     Engine *engine = &workspace->engine;
     TRY(workspace_need_prepared(workspace, error));
     TRY(explain(workspace, engine_need_rates(engine), error));
+    TRY(explain(workspace, engine_check_empty_rows(engine), error));
     array_copy(rates, engine->rates, engine->state_size);
     return PF_OK;
 }

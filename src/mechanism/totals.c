@@ -61,6 +61,12 @@ static Expr body_kinetic_energy(Graph *graph, const Body *body)
     return expr_scale(graph, 0.5, expr_add_product(graph, turning, body->mass, vec3_dot(graph, velocity, velocity)));
 }
 
+Expr body_lagrangian(Graph *graph, const Mechanism *mechanism, const Body *body)
+{
+    return expr_add_product(graph, body_kinetic_energy(graph, body), body->mass,
+                            vec3_dot(graph, mechanism->gravity, body->center));
+}
+
 /* Whether something beside the coordinates moves it, so that its kinetic energy is not quadratic in the speeds. */
 static bool body_is_driven(const Graph *graph, const Body *body)
 {

@@ -9,6 +9,9 @@ Vec3 total_mass_center(Graph *graph, const Mechanism *mechanism);
 Vec3 total_momentum(Graph *graph, const Mechanism *mechanism);
 Vec3 total_angular_momentum(Graph *graph, const Mechanism *mechanism); /* about the world origin */
 
+/* One body's share of the Lagrangian, with gravity. */
+Expr body_lagrangian(Graph *graph, const Mechanism *mechanism, const Body *body);
+
 /* The energy function of the whole Lagrangian, bodies and gravity included. */
 Expr total_energy(Graph *graph, const Mechanism *mechanism);
 

@@ -15,7 +15,7 @@ static const VariableKind VARIABLE_OF[KIND_COUNT] = {
 bool batch_suits_lanes(const pf_workspace *original)
 {
     return original->engine.plan_count > 0 && !original->plans[0].iterates_friction &&
-           !original->system.modes_read_solution;
+           !original->plans[0].has_empty_row && !original->system.modes_read_solution;
 }
 
 static PlanRole role_for(const pf_workspace *original, const BatchTables *tables)

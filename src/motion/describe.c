@@ -1,6 +1,8 @@
 #include "motion/describe.h"
 
+#include "expr/features.h"
 #include "expr/walk.h"
+#include "motion/corners.h"
 
 _Static_assert((int)INPUT_ORDERS == (int)SYSTEM_INPUT_ORDERS, "the runtime lays inputs out as the mechanism does");
 
@@ -72,22 +74,35 @@ static ExprList dynamic_roots(const pf_workspace *workspace, Arena *arena)
     return roots;
 }
 
-/* A sawtooth, a table's row or a timed pulse in a trigger could pass between samples. The trigger's other switches stay
- * unwatched: the operand of abs(reaction(x)) may rest at zero, and would chatter on rounding. */
-static void add_trigger_switches(pf_workspace *workspace, Arena *arena, ExprList *roots)
+/* The triggers, and the inputs' definitions if they read any. */
+static ExprList trigger_roots(const pf_workspace *workspace, Arena *arena)
 {
     const Mechanism *mechanism = &workspace->model->mechanism;
+    ExprList triggers = {0};
+    Uses uses = 0;
+    for (int e = 0; e < mechanism->events.count; e++) {
+        exprs_append(arena, &triggers, &mechanism->events.items[e].trigger, 1);
+        uses |= expr_uses(&workspace->graph, mechanism->events.items[e].trigger);
+    }
+    if (uses & USES(VAR_INPUT))
+        exprs_append(arena, &triggers, workspace->definitions + mechanism->parameters.count, mechanism->inputs.count);
+    return triggers;
+}
+
+/* A sawtooth, a table's row or a timed pulse in a trigger could pass between samples, so it is watched. The trigger's
+ * other switches are not: the operand of abs(x') may rest at zero, and would chatter on rounding. */
+static void add_trigger_switches(pf_workspace *workspace, Arena *arena, ExprList *roots, SystemSwitch *switches)
+{
     Graph *graph = &workspace->graph;
     const Uses motion = USES(VAR_POSITION) | USES(VAR_SPEED) | USES(VAR_STATE) | USES_SOLUTION;
-    ExprList triggers = {0};
-    for (int e = 0; e < mechanism->events.count; e++)
-        exprs_append(arena, &triggers, &mechanism->events.items[e].trigger, 1);
+    ExprList triggers = trigger_roots(workspace, arena);
     const Walk *walk = graph_walk_using(graph, triggers.items, triggers.count, USES_SWITCH);
     for (int i = 0; walk && i < walk->count; i++) {
         Node node = graph->nodes[walk->order[i]];
         if (node.op != OP_SWITCH)
             continue;
         Node stepwise = graph->nodes[node.a];
+        switches[node.b].bends_trigger = !(expr_uses(graph, node.a) & USES_SOLUTION);
         if (stepwise.op == OP_FLOOR || stepwise.op == OP_SEGMENT || !(expr_uses(graph, node.a) & motion))
             exprs_append(arena, roots, &walk->order[i], 1);
     }
@@ -98,21 +113,36 @@ static const SystemSwitch *describe_switches(pf_workspace *workspace, Arena *are
 {
     Graph *graph = &workspace->graph;
     SystemSwitch *switches = NEW(arena, SystemSwitch, system->switch_count);
+    workspace->switch_without_impact = 0;
     if (!switches || system->switch_count == 0)
         return switches;
     ExprList roots = dynamic_roots(workspace, arena);
-    add_trigger_switches(workspace, arena, &roots);
+    add_trigger_switches(workspace, arena, &roots, switches);
     const Walk *walk = graph_walk_using(graph, roots.items, roots.count, USES_SWITCH);
     for (int i = 0; walk && i < walk->count; i++) {
         Node node = graph->nodes[walk->order[i]];
         if (node.op != OP_SWITCH)
             continue;
-        bool reads_solution = expr_uses(graph, graph->switches.items[node.b]) & USES_SOLUTION;
-        switches[node.b] = (SystemSwitch){true, reads_solution};
-        system->has_modes = true;
-        system->modes_read_solution |= reads_solution;
+        switches[node.b].is_watched = system->has_modes = true;
+        switches[node.b].reads_solution = expr_uses(graph, graph->switches.items[node.b]) & USES_SOLUTION;
+        system->modes_read_solution |= switches[node.b].reads_solution;
     }
+    for (int i = 0; i < system->switch_count; i++)
+        system->has_bent_triggers |= switches[i].bends_trigger;
+    corners_describe(workspace, arena, switches, system);
     return switches;
+}
+
+ExprList feature_operands(pf_workspace *workspace, Arena *arena, int *exponential_count)
+{
+    ExprList roots = dynamic_roots(workspace, arena), triggers = trigger_roots(workspace, arena), operands = {0};
+    exprs_append(arena, &roots, triggers.items, triggers.count);
+    Features features =
+        expr_features(&workspace->graph, roots.items, roots.count, USES_SOLUTION | USES(VAR_STATE_RATE), arena);
+    exprs_append(arena, &operands, features.exponents.items, features.exponents.count);
+    exprs_append(arena, &operands, features.poles.items, features.poles.count);
+    *exponential_count = features.exponents.count;
+    return operands;
 }
 
 Expr trigger_rate(Graph *graph, const Event *event)
@@ -216,6 +246,7 @@ pf_status describe_system(pf_workspace *workspace, int auxiliary_count, Arena *a
     system->switches = describe_switches(workspace, arena, system);
     system->events = describe_events(mechanism, graph, arena, system);
     system->actions = describe_actions(workspace, &layout, arena);
+    system->feature_count = feature_operands(workspace, arena, &system->exponential_count).count;
     system->has_watchers |= system->has_modes;
     system->watchers_read_solution |= system->modes_read_solution;
     for (int i = 0; i < mechanism->outputs.count; i++)

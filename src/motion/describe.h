@@ -9,4 +9,7 @@ pf_status describe_system(pf_workspace *workspace, int auxiliary_count, Arena *a
 /* The rate of an event's trigger, or zero where that would need the rate of a force or of an input. */
 Expr trigger_rate(Graph *graph, const Event *event);
 
+/* The results of KERNEL_FEATURES. */
+ExprList feature_operands(pf_workspace *workspace, Arena *arena, int *exponential_count);
+
 #endif

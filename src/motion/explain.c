@@ -123,14 +123,24 @@ static pf_status explain_small_steps(const pf_workspace *workspace, Listing *row
                      name);
 }
 
+SwitchLabel explain_switch(const pf_workspace *workspace, int number)
+{
+    return number < workspace->switch_labels.count ? workspace->switch_labels.items[number]
+                                                   : (SwitchLabel){.text = "a switch"};
+}
+
 static pf_status explain_event(pf_workspace *workspace, pf_error *error)
 {
     const Engine *engine = &workspace->engine;
     double time = engine->fault_time;
     int index = engine->blamed_index;
-    if (engine->fault == FAULT_CHATTER) {
-        SwitchLabel label = index < workspace->switch_labels.count ? workspace->switch_labels.items[index]
-                                                                   : (SwitchLabel){.text = "a switch"};
+    if (engine->fault == FAULT_CHATTER || engine->fault == FAULT_CORNER) {
+        SwitchLabel label = explain_switch(workspace, index);
+        if (engine->fault == FAULT_CORNER)
+            return NO_ANSWER(error, time,
+                             "%s (line %d) makes the Lagrangian jump, and that impact needs momenta and constraints "
+                             "that are linear in the speeds; smooth it, as with tanh",
+                             label.text, place_line(label.place));
         return NO_ANSWER(error, time,
                          "%s (line %d) switches back and forth without end; smooth it, as with tanh, or let an event "
                          "enable a constraint there",
@@ -174,6 +184,11 @@ pf_status explain_fault(pf_workspace *workspace, pf_error *error)
     case FAULT_RANK_IN_DOUBT:
         return NO_ANSWER(error, time,
                          "the rank is too close to call: the rows of %s are nearly, but not quite, dependent or zero",
+                         listing_text(&rows));
+    case FAULT_NO_GRADIENT:
+        return NO_ANSWER(error, time,
+                         "Gauss's principle gives no accelerations: %s has no gradient by the speeds here, yet the "
+                         "free motion breaks it",
                          listing_text(&rows));
     case FAULT_UNREACHABLE:
         return NO_ANSWER(error, time, "the motors cannot meet the requirement%s %s", plural(&rows),

@@ -18,4 +18,6 @@ pf_status explain_not_finite(pf_workspace *workspace, const char *name, pf_error
 /* Fails when a parameter or an input is not finite. */
 pf_status explain_bad_settings(pf_workspace *workspace, pf_error *error);
 
+SwitchLabel explain_switch(const pf_workspace *workspace, int number);
+
 #endif

@@ -1,6 +1,7 @@
 #include "motion/formulas.h"
 
 #include "expr/rewrite.h"
+#include "motion/corners.h"
 #include "motion/describe.h"
 
 typedef struct Writer {
@@ -73,6 +74,11 @@ static void write_watch(Writer *writer)
     for (int i = 0; i < system->switch_count; i++)
         put(writer, system->switches[i].is_watched ? overshoot(writer->graph, i) : never);
     expr_freeze(writer->graph, writer->results.items, writer->results.count);
+    for (int i = 0; i < writer->results.count; i++) {
+        Node comparison = writer->graph->nodes[writer->graph->nodes[writer->graph->switches.items[i]].a];
+        if (system->switches[i].bends_trigger && !system->switches[i].is_watched)
+            writer->results.items[i] = expr_sub(writer->graph, comparison.a, comparison.b);
+    }
     for (int e = 0; e < system->event_count; e++)
         put(writer, system->events[e].is_periodic ? never : writer->mechanism->events.items[e].trigger);
 }
@@ -87,6 +93,31 @@ static void write_events(Writer *writer)
     }
     for (int a = 0; a < writer->mechanism->actions.count; a++)
         put(writer, writer->mechanism->actions.items[a].value);
+}
+
+/* The watched switches are frozen, as they are in a step. The others have no modes. */
+static void write_features(Writer *writer)
+{
+    const System *system = &writer->workspace->system;
+    int exponential_count = 0;
+    if (system->feature_count == 0)
+        return;
+    writer->results = feature_operands(writer->workspace, writer->arena, &exponential_count);
+    Expr *modes = NEW(writer->arena, Expr, system->switch_count);
+    if (writer->arena->failed)
+        return;
+    for (int i = 0; i < system->switch_count; i++)
+        modes[i] = system->switches[i].is_watched ? expr_variable(writer->graph, VAR_MODE, i)
+                                                  : writer->graph->switches.items[i];
+    expr_freeze(writer->graph, writer->results.items, writer->results.count);
+    expr_substitute(writer->graph, writer->results.items, writer->results.count, VAR_MODE, modes);
+}
+
+static void write_corners(Writer *writer)
+{
+    if (writer->workspace->system.corner_value_count)
+        writer->results =
+            corners_write(writer->workspace, writer->arena, writer->workspace->kernels[KERNEL_WATCH].results.items);
 }
 
 static void write_residuals(Writer *writer)
@@ -197,14 +228,11 @@ static pf_status write_terms(Writer *writer, pf_error *error)
 
 static pf_status write_role(Writer *writer, KernelRole role, pf_error *error)
 {
-    static void (*const writers[KERNEL_ROLES])(Writer *) = {[KERNEL_PARAMETERS] = write_parameters,
-                                                            [KERNEL_SIGNALS] = write_signals,
-                                                            [KERNEL_MODES] = write_modes,
-                                                            [KERNEL_WATCH] = write_watch,
-                                                            [KERNEL_EVENTS] = write_events,
-                                                            [KERNEL_RESIDUALS] = write_residuals,
-                                                            [KERNEL_CLIP] = write_clip,
-                                                            [KERNEL_NONIDEAL] = write_nonideal};
+    static void (*const writers[KERNEL_ROLES])(Writer *) = {
+        [KERNEL_PARAMETERS] = write_parameters, [KERNEL_SIGNALS] = write_signals, [KERNEL_MODES] = write_modes,
+        [KERNEL_WATCH] = write_watch,           [KERNEL_EVENTS] = write_events,   [KERNEL_RESIDUALS] = write_residuals,
+        [KERNEL_FEATURES] = write_features,     [KERNEL_CORNERS] = write_corners, [KERNEL_CLIP] = write_clip,
+        [KERNEL_NONIDEAL] = write_nonideal};
     if (role == KERNEL_TERMS)
         TRY(write_terms(writer, error));
     else if (writers[role])
@@ -222,7 +250,8 @@ pf_status compile_roles(pf_workspace *workspace, KernelRole first, KernelRole la
         Writer writer = {workspace, &workspace->model->mechanism, &workspace->graph, &workspace->engine_arena, {0}};
         TRY(write_role(&writer, role, error));
         workspace->kernels[role].results = writer.results;
-        bool is_live = role == KERNEL_MODES || role == KERNEL_WATCH || role == KERNEL_EVENTS || role == KERNEL_OUTPUTS;
+        bool is_live = role == KERNEL_MODES || role == KERNEL_WATCH || role == KERNEL_EVENTS ||
+                       role == KERNEL_FEATURES || role == KERNEL_OUTPUTS;
         TRY(workspace_compile(workspace, &workspace->kernels[role], !is_live, &workspace->engine.kernels[role], error));
     }
     return PF_OK;

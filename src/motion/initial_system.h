@@ -18,7 +18,7 @@ typedef struct Site {
     int slot_count, outer_count; /* the first outer_count variables are laid out as the owner's are */
     double *variables, *slots, *directions;
     Expr *slot_variables, *direction_variables;
-    unsigned long stamp;
+    unsigned long long stamp;
     LIST(Kernel *) kernels;
 } Site;
 

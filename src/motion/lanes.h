@@ -31,7 +31,7 @@ typedef struct Lanes {
     Arena arena;
     Quad *variables; /* laid out as the original's */
     Quad *results;   /* room for those of any kernel here */
-    unsigned long stamp;
+    unsigned long long stamp;
     LaneKernel kernels[KERNEL_ROLES];
     LaneKernel plans[MOST_PLANS][PLAN_ROLES];
 } Lanes;

@@ -2,6 +2,7 @@
 
 #include "motion/formulas.h"
 #include "runtime/arrays.h"
+#include "runtime/left_out.h"
 #include "runtime/solve.h"
 
 /* A plan that chose among redundant rows is left when its condition has grown this many times. */
@@ -137,6 +138,7 @@ pf_status plans_add(pf_workspace *workspace, pf_error *error)
     workspace->compiled_plans[slot] = compiled;
     workspace->plans[slot] = plan;
     engine->plan = &workspace->plans[slot];
+    engine->plan->has_empty_row = engine_has_empty_row(engine);
     engine->plan_count += slot == engine->plan_count;
     engine->knows &= ~(unsigned)KNOWS_RESULTS;
     return PF_OK;

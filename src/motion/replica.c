@@ -61,7 +61,7 @@ static void rewind_workspace(Replica *replica)
 {
     Engine *engine = &replica->workspace->engine;
     plans_forget(replica->workspace, replica->engine.plan_count);
-    unsigned long stamp = engine->stamp;
+    unsigned long long stamp = engine->stamp;
     *engine = replica->engine;
     engine->stamp = stamp + 1; /* the kernels' prologues have seen other parameters */
     memcpy(engine->variables, replica->memory, replica->memory_size);

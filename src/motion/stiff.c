@@ -5,6 +5,7 @@
 #include "motion/plans.h"
 #include "motion/stiff_arrays.h"
 #include "runtime/arrays.h"
+#include "runtime/features.h"
 #include "runtime/project.h"
 #include "runtime/scales.h"
 #include "runtime/solve.h"
@@ -228,7 +229,19 @@ void stiff_forget(Stiff *stiff)
     stiff->is_current = false;
 }
 
-static Fault take_step(Stiff *stiff, double latest)
+/* *shorter becomes the length to try instead, if the step missed a row that came alive or a narrow feature. */
+static Fault review_step(Engine *engine, double to, double *shorter)
+{
+    bool has_missed_rows = false;
+    PASS_ON(step_take_new_rows(engine, engine->stepper.rates[0], &has_missed_rows));
+    if (has_missed_rows)
+        *shorter = STEP_SHARE_FOR_NEW_ROWS * engine->step_length;
+    else if (engine->system->feature_count && !features_are_calm(engine))
+        return features_search(engine, to, shorter);
+    return FAULT_NONE;
+}
+
+static Fault take_step(Stiff *stiff, double latest, double to, double *shorter)
 {
     Engine *engine = stiff->engine;
     long failures_before = 0, failures = 0;
@@ -240,7 +253,8 @@ static Fault take_step(Stiff *stiff, double latest)
     stiff->is_current = false;
     stiff->last_fault = FAULT_NONE;
     CVodeGetNumErrTestFails(stiff->cvode, &failures_before);
-    if (CVodeSetStopTime(stiff->cvode, latest) ||
+    double longest = step_longest(engine);
+    if (CVodeSetStopTime(stiff->cvode, latest) || CVodeSetMaxStep(stiff->cvode, longest < INFINITY ? longest : 0) ||
         CVode(stiff->cvode, latest, stiff->arrays.state, &stiff->step_end, CV_ONE_STEP) < 0 ||
         !(stiff->step_end > engine->step_start))
         return stiff->last_fault ? stiff->last_fault : step_give_up(engine, FAULT_STEP_TOO_SMALL);
@@ -250,38 +264,51 @@ static Fault take_step(Stiff *stiff, double latest)
     place_engine(engine, stiff->step_end, N_VGetArrayPointer(stiff->arrays.state));
     engine->step_length = stiff->step_end - engine->step_start;
     engine->path = (Path){interpolate, stiff};
+    engine->is_fixed_step = false;
     PASS_ON(step_land(engine));
     PASS_ON(engine_need_rates(engine));
+    PASS_ON(review_step(engine, to, shorter));
+    if (*shorter > 0)
+        return FAULT_NONE;
     PASS_ON(step_close(engine));
     scales_update(engine);
-    stiff->is_current = !engine->is_at_crossing;
-    double longest = engine->history.longest;
-    CVodeSetMaxStep(stiff->cvode, longest < INFINITY ? longest : 0);
+    stiff->is_current = !engine->is_at_crossing && !step_has_gained_rows(engine);
     return FAULT_NONE;
 }
 
-pf_status stiff_step(Stiff *stiff, double to, Fault *fault, pf_error *error)
+static pf_status attempt_step(Stiff *stiff, double goal, double to, double *shorter, Fault *fault, pf_error *error)
 {
     Engine *engine = stiff->engine;
-    double latest = to;
-    if ((*fault = step_open(engine, to, &latest)))
+    double latest = goal;
+    if ((*fault = step_open(engine, goal, &latest)))
         return PF_OK;
 
     /* CVODE refuses to start on a span within rounding of its time. */
     if (latest - engine->step_start < 1e3 * DBL_EPSILON * fabs(latest)) {
         stiff->is_current = false;
-        *fault = engine_fixed_step(engine, to);
+        *fault = engine_fixed_step(engine, goal);
         return PF_OK;
     }
     CompiledPlan *plan = plans_current(stiff->workspace);
     if (plan)
         TRY(plans_need_slopes(stiff->workspace, plan, error));
-    *fault = take_step(stiff, latest);
-    if (*fault)
+    *fault = take_step(stiff, latest, to, shorter);
+    if (*fault || *shorter > 0)
         step_undo(engine);
     else if (step_has_stalled(engine, to))
         *fault = step_give_up(engine, FAULT_STALL);
     return PF_OK;
+}
+
+pf_status stiff_step(Stiff *stiff, double to, Fault *fault, pf_error *error)
+{
+    for (double goal = to;; stiff->engine->counters.rejected_steps++) {
+        double shorter = 0;
+        TRY(attempt_step(stiff, goal, to, &shorter, fault, error));
+        if (*fault || shorter == 0)
+            return PF_OK;
+        goal = stiff->engine->step_start + shorter;
+    }
 }
 
 #else

@@ -20,8 +20,4 @@ typedef struct Structure {
 /* Has an answer also where the motion is not unique. */
 pf_status workspace_structure(pf_workspace *workspace, Arena *arena, Structure *structure, pf_error *error);
 
-/* Fails when a speed constraint has no gradient at this state, and the accelerations found without it break it at
- * once, as y'^2 = 0 at rest under a force. A run gets past such a state; a single evaluation cannot. */
-pf_status workspace_check_empty_rows(pf_workspace *workspace, pf_error *error);
-
 #endif

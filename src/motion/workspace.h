@@ -55,6 +55,7 @@ struct pf_workspace {
     /* These are made anew when a definition changes. */
     Arena engine_arena;
     System system;
+    int switch_without_impact; /* 1 + a switch whose corner runtime/corner.c cannot take, or 0 */
     Fallback fallback;
     Compiled kernels[KERNEL_ROLES];
     Plan plans[MOST_PLANS];

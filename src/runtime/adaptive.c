@@ -2,6 +2,7 @@
 #include "runtime/adaptive.h"
 
 #include "runtime/arrays.h"
+#include "runtime/features.h"
 #include "runtime/pose.h"
 #include "runtime/scales.h"
 #include "runtime/solve.h"
@@ -102,19 +103,6 @@ static double measure_projection(const Engine *engine, const double *before)
     return largest;
 }
 
-/* A row that came alive during the step was missing from its stages, which their own error estimate cannot show. The
- * last stage and the landing share a time, so their rates differ by what the row does. */
-static double error_of_missing_rows(const Engine *engine)
-{
-    const double *last_stage = engine->stepper.rates[DOP853_END - 1];
-    double largest = 0;
-    if (engine->is_near_pose || engine->step_length <= FAULT_RESOLUTION * fabs(engine->step_start))
-        return 0;
-    for (int i = 0; i < engine->state_size; i++)
-        largest = larger_of(fabs(engine->rates[i] - last_stage[i]) / engine->allowed[i], largest);
-    return engine->step_length * largest;
-}
-
 Fault adaptive_try(Engine *engine, Attempt *attempt)
 {
     PASS_ON(run_stages(engine, attempt->end, &attempt->error));
@@ -129,15 +117,14 @@ Fault adaptive_try(Engine *engine, Attempt *attempt)
     PASS_ON(step_land(engine));
     PASS_ON(engine_need_rates(engine));
     measure_changes(engine, &attempt->landing);
-    if (engine_rank(engine) > attempt->rank) {
-        if (error_of_missing_rows(engine) > 1) {
-            attempt->error = INFINITY;
-            return FAULT_NONE;
-        }
-        PASS_ON(step_land(engine));
-        PASS_ON(engine_need_rates(engine));
+    bool has_missed_rows = false;
+    PASS_ON(step_take_new_rows(engine, engine->stepper.rates[DOP853_END - 1], &has_missed_rows));
+    if (has_missed_rows) {
+        attempt->error = INFINITY;
+        return FAULT_NONE;
     }
     attempt->landing.projection = measure_projection(engine, engine->visit_rates);
+    attempt->landing.may_hide_feature = engine->system->feature_count && !features_are_calm(engine);
     return adaptive_accept(engine, attempt);
 }
 
@@ -150,7 +137,12 @@ Fault adaptive_accept(Engine *engine, Attempt *attempt)
         return FAULT_NONE;
     }
     array_copy(engine->stepper.rates[DOP853_END], engine->rates, engine->state_size);
-    return step_close(engine);
+    if (attempt->landing.may_hide_feature)
+        PASS_ON(features_search(engine, attempt->to, &attempt->shorter));
+    if (attempt->shorter == 0)
+        return step_close(engine);
+    attempt->error = INFINITY;
+    return FAULT_NONE;
 }
 
 static void note_success(Engine *engine, double error, bool is_full_length, bool was_rejected)
@@ -168,8 +160,7 @@ static void note_success(Engine *engine, double error, bool is_full_length, bool
         history->h = smaller_of(history->h, larger_of(h, 6 * (engine->step_end - engine->step_start)));
     history->suspects_pose = engine->is_near_pose || history->h < SUSPICIOUS_SHRINKING * history->usual_h;
     history->usual_h = larger_of(history->h, 0.9 * history->usual_h);
-    if (history->longest > 0)
-        history->h = smaller_of(history->h, history->longest);
+    history->h = smaller_of(history->h, step_longest(engine));
     scales_update(engine);
 }
 
@@ -179,8 +170,8 @@ static void aim_attempt(Engine *engine, Attempt *attempt)
     attempt->is_over_pose = pose_fit_step(engine, &h);
     attempt->end = start + 1.01 * h < attempt->latest ? start + h : attempt->latest;
     attempt->is_full_length = h == engine->history.h && attempt->end != attempt->latest;
-    attempt->rank = engine_rank(engine);
     attempt->error = INFINITY;
+    attempt->shorter = 0;
     engine->has_interpolant = false;
 }
 
@@ -211,9 +202,11 @@ bool adaptive_conclude(Engine *engine, Attempt *attempt, Fault *fault)
     engine->counters.rejected_steps++;
     history->suspects_pose = attempt->was_rejected = true;
     history->h = (end - start) * (*fault ? 0.3 : dop853_step_factor(attempt->error));
+    if (attempt->shorter > 0)
+        history->h = attempt->shorter;
     if (engine->is_near_pose)
         history->usual_h = history->h;
-    double scale = larger_of(fabs(start), history->largest_h > 0 ? history->largest_h : 1e-6 * (to - start));
+    double scale = step_time_scale(engine, to);
     if (*fault == FAULT_NEEDS_GENERAL || (*fault && history->h <= FAULT_RESOLUTION * scale)) {
         history->h = end - start;
         return true;

@@ -7,15 +7,16 @@
 /* What is measured when an attempt has landed. */
 typedef struct Landing {
     double rate_change, state_change; /* from the last stage to the end, as sums of squares */
-    double projection;                /* the largest move that it made, in allowed errors */
+    bool may_hide_feature;
+    double projection; /* the largest move that it made, in allowed errors */
 } Landing;
 
 /* A try at a step, from engine->step_start. */
 typedef struct Attempt {
     double to, latest, end;
     bool is_full_length, is_over_pose, was_rejected;
-    int rank;     /* at the start */
-    double error; /* above 1, or NaN, rejects it */
+    double error;   /* above 1, or NaN, rejects it */
+    double shorter; /* if not 0, the length to try next */
     Landing landing;
 } Attempt;
 

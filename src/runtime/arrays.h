@@ -90,4 +90,10 @@ static inline double smaller_of(double a, double b)
     return a < b ? a : b;
 }
 
+/* Element i of a direction that no model is likely to single out. */
+static inline double scattered(int i)
+{
+    return sin(1.0 + i * (i + 1.0));
+}
+
 #endif

@@ -1,6 +1,7 @@
 /* One step can hide a crossing and its return: on a parabola the error estimate is zero, and a trigger may vary
  * faster than the motion. So a step is cut into panels on which a parabola describes each watcher, and each summit
- * that comes near zero is visited. */
+ * that comes near zero is visited. Panels end where a switch bends a trigger, since a pulse with corners gives no
+ * sign of itself from outside. */
 #include "runtime/crossing.h"
 
 #include "runtime/arrays.h"
@@ -23,7 +24,11 @@ static const double MOST_PANELS = 64;
 /* With the growth of steps, this keeps the next one within MOST_PANELS. */
 static const double PANELS_IN_NEXT_STEP = 16;
 
+/* Beyond so many corners in one step, the rest go unseen. */
+enum { MOST_BENDS = 256 };
+
 typedef struct Panel {
+    double origin, limit; /* the stretch that panels are to cover: the step, or its part between two bends */
     double time[PANEL_POINTS + 1];
     double *values[PANEL_POINTS + 1];
 } Panel;
@@ -39,7 +44,8 @@ static void watch_undefined_switches(Engine *engine, double *values)
 {
     engine_run(engine, KERNEL_MODES, engine->results);
     for (int i = 0; i < engine->system->switch_count; i++)
-        if (isnan(values[i]) && !same_value(engine->results[i], engine->modes[i]))
+        if (engine->system->switches[i].is_watched && isnan(values[i]) &&
+            !same_value(engine->results[i], engine->modes[i]))
             values[i] = INFINITY;
 }
 
@@ -52,13 +58,52 @@ Fault watch_now(Engine *engine, double *values)
     return FAULT_NONE;
 }
 
+/* A switch that only triggers read. It ends a panel, but not the step. */
+static bool is_landmark(const Engine *engine, int index)
+{
+    return engine->system->switches[index].bends_trigger && !engine->system->switches[index].is_watched;
+}
+
 static Fault sample(Engine *engine, Panel *panel, int point, double time)
 {
     panel->time[point] = time;
     PASS_ON(engine->path.state_at(engine->path.context, time, engine->state));
     *engine->time = time;
     engine_note_motion(engine);
-    return watch_now(engine, panel->values[point]);
+    double *values = panel->values[point];
+    PASS_ON(watch_now(engine, values));
+    for (int i = 0; engine->system->has_bent_triggers && i < engine->system->switch_count; i++)
+        if (is_landmark(engine, i))
+            values[i] = engine->watchers[i].side ? engine->watchers[i].side * values[i] : -1;
+    return FAULT_NONE;
+}
+
+/* Turns each landmark that has been passed, so that its next zero is a rise again; or stops watching it. */
+static void turn_landmarks(Engine *engine, double *values, bool keeps_watching)
+{
+    for (int i = 0; i < engine->system->switch_count; i++) {
+        if (!is_landmark(engine, i) || (keeps_watching && !(values[i] > 0)))
+            continue;
+        engine->watchers[i].side = keeps_watching ? -engine->watchers[i].side : 0;
+        values[i] = keeps_watching ? -values[i] : -1;
+    }
+}
+
+/* The operand of abs(x') may rest at zero, and would be followed through all its rounding. */
+static void ignore_resting_landmarks(Engine *engine, Panel *panel)
+{
+    double typical = engine->state_size ? 1 : 0;
+    for (int i = 0; i < engine->state_size; i++)
+        typical = smaller_of(engine->typical[i], typical);
+    for (int i = 0; i < engine->system->switch_count; i++) {
+        double noise = engine_noise_band(engine, &(Watcher){.scale = larger_of(engine->watchers[i].scale, typical)});
+        bool rests = is_landmark(engine, i);
+        for (int k = 0; k < PANEL_POINTS && rests; k++)
+            rests = fabs(panel->values[k][i]) <= noise;
+        for (int k = 0; k < PANEL_POINTS && rests; k++)
+            panel->values[k][i] = -1;
+        engine->watchers[i].side *= !rests;
+    }
 }
 
 static void swap_points(Panel *panel, int a, int b)
@@ -103,8 +148,10 @@ static bool any_due(const Engine *engine, const double *values)
 
 static void note_depth(Engine *engine, const double *values)
 {
-    for (int i = 0; i < engine->watcher_count; i++)
+    for (int i = 0; i < engine->watcher_count; i++) {
         engine->watchers[i].excursion = larger_of(-values[i], engine->watchers[i].excursion);
+        engine->watchers[i].has_left_zero |= values[i] < 0;
+    }
 }
 
 static void note_passing(Engine *engine, const double *values)
@@ -148,6 +195,12 @@ static double misfit(const Engine *engine, const Panel *panel, int index)
                      fabs(parabola_at(&parabola, panel->time[3]) - rise(engine, panel, index, 3)));
 }
 
+bool watcher_is_on_course(const Engine *engine, int index, double miss, double distance, double range)
+{
+    return !(miss > MISS_OF_DISTANCE * distance) || miss <= MISS_OF_RANGE * range ||
+           miss <= engine_noise_band(engine, &engine->watchers[index]);
+}
+
 static bool is_described(Engine *engine, const Panel *panel, int index)
 {
     Watcher *watcher = &engine->watchers[index];
@@ -158,9 +211,7 @@ static bool is_described(Engine *engine, const Panel *panel, int index)
     }
     if (isfinite(high - low))
         watcher->scale = larger_of(larger_of(-low, high), watcher->scale);
-    double miss = misfit(engine, panel, index);
-    return watcher->is_rough || !(miss > -MISS_OF_DISTANCE * high) || miss <= MISS_OF_RANGE * (high - low) ||
-           miss <= engine_noise_band(engine, watcher);
+    return watcher->is_rough || watcher_is_on_course(engine, index, misfit(engine, panel, index), -high, high - low);
 }
 
 static Fault climb_smooth_summit(Engine *engine, Panel *panel, int index, Parabola parabola, double *time)
@@ -182,36 +233,21 @@ static Fault climb_smooth_summit(Engine *engine, Panel *panel, int index, Parabo
     return FAULT_NONE;
 }
 
-/* The chord through the middle point and the other end, continued to the end `side`. Between the middle and that end,
- * a concave curve stays under this line. */
-static double chord_beyond(const Parabola *points, int side)
-{
-    const double *x = points->x, *y = points->y;
-    return y[1] + (y[1] - y[2 - side]) * (x[side] - x[1]) / (x[1] - x[2 - side]);
-}
-
 /* A distance, as in norm(p - q) < r, peaks in a corner that no parabola describes. So the three points close in on the
  * highest value for as long as their chords leave room for a crossing. */
 static Fault climb_corner(Engine *engine, Panel *panel, int index, Parabola points, double *time)
 {
     double noise = engine_noise_band(engine, &engine->watchers[index]), *x = points.x, *y = points.y;
     for (int visit = 0; visit < CORNER_VISITS && larger_of(larger_of(y[0], y[2]), y[1]) < -noise; visit++) {
-        int side = chord_beyond(&points, 0) > chord_beyond(&points, 2) ? 0 : 2;
-        if (!(chord_beyond(&points, side) > noise))
+        int side = parabola_open_side(&points);
+        if (!(parabola_chord_beyond(&points, side) > noise))
             break;
         double middle = 0.5 * (x[1] + x[side]);
         PASS_ON(sample(engine, panel, TRIAL, middle));
         double found = rise(engine, panel, index, TRIAL);
         if (found > noise)
             *time = middle;
-        int place = side;
-        if (larger_of(found, y[side]) > y[1]) {
-            x[2 - side] = x[1];
-            y[2 - side] = y[1];
-            place = 1;
-        }
-        x[place] = middle;
-        y[place] = found;
+        parabola_close_in(&points, side, middle, found);
     }
     return FAULT_NONE;
 }
@@ -233,11 +269,13 @@ static Fault find_hidden_summit(Engine *engine, Panel *panel, int index, double 
 /* Samples a panel from its first point to *end, and shortens it until its samples show all that happens in it. */
 static Fault resolve_panel(Engine *engine, Panel *panel, double *end)
 {
-    double start = panel->time[0], least = (engine->step_end - engine->step_start) / MOST_PANELS;
+    double start = panel->time[0], least = (panel->limit - panel->origin) / MOST_PANELS;
     for (bool was_halved = false;;) {
         double width = *end - start, summit = NAN;
         for (int k = 1; k < PANEL_POINTS; k++)
             PASS_ON(sample(engine, panel, k, k == PANEL_POINTS - 1 ? *end : start + PANEL_FRACTIONS[k] * width));
+        if (engine->system->has_bent_triggers && start == engine->step_start && *end == engine->step_end)
+            ignore_resting_landmarks(engine, panel);
         bool described = true, is_rough = false;
         for (int i = 0; i < engine->watcher_count; i++) {
             if (is_described(engine, panel, i))
@@ -310,6 +348,8 @@ static Fault mark_due(Engine *engine, Panel *panel, int high)
     bool has_late_comer = false, has_due = false;
     for (int i = 0; i < engine->watcher_count; i++) {
         Watcher *watcher = &engine->watchers[i];
+        if (i < engine->system->switch_count && is_landmark(engine, i))
+            continue;
         watcher->is_due = watcher->is_armed && watcher_is_true(engine, i, panel->values[high][i]);
         if (watcher->is_armed && !watcher->is_due && watcher_is_true(engine, i, panel->values[TRIAL][i]))
             has_late_comer = watcher->is_due = true;
@@ -324,28 +364,78 @@ static Fault mark_due(Engine *engine, Panel *panel, int high)
     return FAULT_NONE;
 }
 
+static bool is_at_bend(const Engine *engine, const double *values)
+{
+    for (int i = 0; engine->system->has_bent_triggers && i < engine->system->switch_count; i++)
+        if (engine->system->switches[i].bends_trigger && watcher_is_true(engine, i, values[i]))
+            return true;
+    return false;
+}
+
+static void begin_stretch(Engine *engine, Panel *panel, double origin, double limit)
+{
+    panel->origin = origin;
+    panel->limit = limit;
+    for (int i = 0; i < engine->watcher_count; i++)
+        engine->watchers[i].is_rough = false;
+}
+
+static Fault begin_panels(Engine *engine, Panel *panel)
+{
+    for (int k = 0; k <= PANEL_POINTS; k++)
+        panel->values[k] = engine->watch_samples + k * engine->watcher_count;
+    for (int i = 0; i < engine->system->switch_count; i++)
+        engine->watchers[i].side = 1;
+    begin_stretch(engine, panel, engine->step_start, engine->step_end);
+    engine->history.longest = INFINITY;
+    PASS_ON(sample(engine, panel, 0, engine->step_start));
+    if (engine->system->has_bent_triggers)
+        turn_landmarks(engine, panel->values[0], true);
+    for (int i = 0; engine->system->corner_value_count && i < engine->system->switch_count; i++)
+        engine->watchers[i].has_left_zero |= panel->values[0][i] < 0;
+    return FAULT_NONE;
+}
+
+/* Goes from the panel's first point to its limit. At a crossing it marks what is due. At a bend it moves the limit to
+ * just before that, and goes over the last stretch again; *past_bend is then the time just after. */
+static Fault follow_panels(Engine *engine, Panel *panel, double *past_bend)
+{
+    for (double width = panel->limit - panel->time[0]; panel->time[0] < panel->limit;) {
+        double end = panel->time[0] + 1.25 * width < panel->limit ? panel->time[0] + width : panel->limit;
+        PASS_ON(resolve_panel(engine, panel, &end));
+        width = larger_of(2 * (end - panel->time[0]), (panel->limit - panel->origin) / MOST_PANELS);
+        int k = 1;
+        for (; k < PANEL_POINTS && !any_due(engine, panel->values[k]); k++)
+            note_passing(engine, panel->values[k]);
+        if (k == PANEL_POINTS) {
+            swap_points(panel, 0, PANEL_POINTS - 1);
+            continue;
+        }
+        double last_clear = panel->time[k - 1];
+        PASS_ON(locate(engine, panel, k - 1, k));
+        if (!is_at_bend(engine, panel->values[k]))
+            return mark_due(engine, panel, k);
+        begin_stretch(engine, panel, last_clear, panel->time[k - 1]);
+        *past_bend = panel->time[k];
+        PASS_ON(sample(engine, panel, 0, last_clear));
+    }
+    return FAULT_NONE;
+}
+
 Fault crossing_find(Engine *engine)
 {
     Panel panel;
-    for (int k = 0; k <= PANEL_POINTS; k++)
-        panel.values[k] = engine->watch_samples + k * engine->watcher_count;
-    for (int i = 0; i < engine->watcher_count; i++)
-        engine->watchers[i].is_rough = false;
-    engine->history.longest = INFINITY;
-    PASS_ON(sample(engine, &panel, 0, engine->step_start));
-
-    for (double width = engine->step_end - engine->step_start; panel.time[0] < engine->step_end;) {
-        double end = panel.time[0] + 1.25 * width < engine->step_end ? panel.time[0] + width : engine->step_end;
-        PASS_ON(resolve_panel(engine, &panel, &end));
-        for (int k = 1; k < PANEL_POINTS; k++) {
-            if (any_due(engine, panel.values[k])) {
-                PASS_ON(locate(engine, &panel, k - 1, k));
-                return mark_due(engine, &panel, k);
-            }
-            note_passing(engine, panel.values[k]);
-        }
-        width = larger_of(2 * (end - panel.time[0]), (engine->step_end - engine->step_start) / MOST_PANELS);
-        swap_points(&panel, 0, PANEL_POINTS - 1);
+    PASS_ON(begin_panels(engine, &panel));
+    for (int bends = 1;; bends++) {
+        double past_bend = NAN;
+        PASS_ON(follow_panels(engine, &panel, &past_bend));
+        if (engine->is_at_crossing || isnan(past_bend))
+            return FAULT_NONE;
+        PASS_ON(sample(engine, &panel, 0, past_bend));
+        turn_landmarks(engine, panel.values[0], bends < MOST_BENDS);
+        if (any_due(engine, panel.values[0]))
+            return mark_due(engine, &panel, 0);
+        note_passing(engine, panel.values[0]);
+        begin_stretch(engine, &panel, past_bend, engine->step_end);
     }
-    return FAULT_NONE;
 }

@@ -64,6 +64,10 @@ void engine_carve(Engine *engine, const System *system, Carver *carver)
     engine->event_values_before = CARVE(carver, double, event_values);
     engine->bounce_factors = CARVE(carver, double, system->constraint_count);
     engine->is_held = CARVE(carver, bool, 2 * system->speed_count);
+    engine->corner_scratch =
+        CARVE(carver, double, system->corner_value_count ? 4 * (corner_room(system) + system->speed_count) : 0);
+    engine->feature_marks = CARVE(carver, double, 3 * system->feature_count);
+    engine->feature_samples = CARVE(carver, double, (size_t)(MOST_FEATURE_PARTS + 3) * (size_t)system->feature_count);
 }
 
 /* Each pass settles at least one more link of a chain of definitions. */
@@ -115,6 +119,7 @@ void engine_restart(Engine *engine)
     engine->history = (StepHistory){0};
     engine->counters = (Counters){0};
     engine->drift = engine->snap = 0;
+    engine->leaping_switch = 0;
     array_clear(engine->peaks, engine->state_size);
     memset(engine->watchers, 0, (size_t)engine->watcher_count * sizeof *engine->watchers);
 }

@@ -15,6 +15,7 @@ typedef struct Plan {
     int rank;
     double comfortable_condition; /* above it, other rows should be kept from the next step on */
     bool iterates_friction;
+    bool has_empty_row; /* it was made where a row on speeds had lost its gradient */
 } Plan;
 
 /* Above this condition an unrolled solve would lose more than six digits. */
@@ -50,6 +51,8 @@ typedef struct Watcher {
     double excursion;               /* how far below zero it has been since it last crossed */
     double last_time, arrival_rate; /* of its last crossing */
     int stutters;
+    bool has_left_zero; /* since the motion began */
+    int side; /* of a switch that only triggers read: the sign that makes its next zero a rise; 0 to ignore it */
 } Watcher;
 
 typedef struct Timer {
@@ -70,8 +73,13 @@ typedef struct Counters {
 
 /* What adaptive steps carry from one to the next. */
 typedef struct StepHistory {
-    double h;         /* the next step; 0 when there has been none */
-    double longest;   /* allowed by the watchers; 0 for no limit */
+    double h;                    /* the next step; 0 when there has been none */
+    double longest;              /* allowed by the watchers; 0 for no limit */
+    double longest_for_features; /* the same */
+    double turn_time;            /* from one turn to the next of the quickest feature's operand; 0 when none turned */
+    double calm_length, next_calm_length; /* the longest step that a quick look at the features can clear */
+    double third_mark_time;
+    bool has_marks;   /* the features' operands are known at the start of the step, and at that time */
     double usual_h;   /* the longest of late */
     double largest_h; /* of those taken */
     double window_start;
@@ -86,7 +94,7 @@ typedef struct StepHistory {
 typedef struct Engine {
     const System *system;
     KernelCall kernels[KERNEL_ROLES];
-    unsigned long stamp;
+    unsigned long long stamp;
     unsigned knows;
 
     /* The variables, and the blocks in them. */
@@ -123,6 +131,7 @@ typedef struct Engine {
     Plan *start_plan;
     bool *start_kept;
     int start_rank;
+    int steps_to_gain_rows; /* a row comes alive only just after a switch, an event or the start */
     double *end_state, *saved_state, *saved_modes, *crossed_modes;
     bool is_fixed_step, has_interpolant, knew_rates;
     Path path;
@@ -132,6 +141,7 @@ typedef struct Engine {
     Timer *timers;     /* by event */
     double *watch_samples, *event_values, *event_values_before, *bounce_factors;
     bool *is_held; /* by speed, whether an event has assigned its position; then the same for the speed itself */
+    double *feature_marks, *feature_samples, *corner_scratch;
     void (*on_event)(void *context, int event);
     void *event_context;
 
@@ -140,9 +150,19 @@ typedef struct Engine {
     double drift;
     double snap; /* the largest position residual that an event closed at once, beyond the tolerance */
     int snapped_row;
+    int leaping_switch; /* 1 + a switch at which a body's pose jumped, or 0 */
 } Engine;
 
-enum { WATCH_SAMPLES = 7 };
+enum { WATCH_SAMPLES = 7, MOST_FEATURE_PARTS = 128 };
+
+/* A row that is alive after a sliver of a step may not show it yet. */
+enum { STEPS_TO_GAIN_ROWS = 3 };
+
+/* Doubles enough for the results of KERNEL_CORNERS, or of KERNEL_RESIDUALS. */
+static inline int corner_room(const System *system)
+{
+    return system->corner_value_count + 2 * system->row_count;
+}
 
 /* The engine must be zeroed. Afterwards give it kernels, `enabled`, `follows` and a state. */
 void engine_carve(Engine *engine, const System *system, Carver *carver);

@@ -1,6 +1,7 @@
 #include "runtime/events.h"
 
 #include "runtime/arrays.h"
+#include "runtime/corner.h"
 #include "runtime/crossing.h"
 #include "runtime/project.h"
 #include "runtime/scales.h"
@@ -167,8 +168,10 @@ static Fault fire_due_events(Engine *engine, int *last)
             PASS_ON(set_timer(engine, e, engine->event_values));
         }
     }
-    if (*last >= 0)
+    if (*last >= 0) {
         engine_note_change(engine);
+        engine->steps_to_gain_rows = STEPS_TO_GAIN_ROWS;
+    }
     return FAULT_NONE;
 }
 
@@ -188,6 +191,8 @@ static void take_crossed_modes(Engine *engine)
 /* New modes may make a constraint's rate jump, and that impact may change modes again. */
 Fault engine_take_jump(Engine *engine)
 {
+    if (engine->system->corner_value_count)
+        PASS_ON(corner_take_impacts(engine));
     take_crossed_modes(engine);
     for (int round = 0; round < MOST_ROUNDS; round++) {
         bool changed = false;
@@ -249,7 +254,7 @@ static Fault arm_at_zero(Engine *engine, bool others_fired)
         int e = i - system->switch_count;
         if (e < 0) {
             watcher->is_armed = true;
-            watcher->band = values[i] < INFINITY ? larger_of(values[i], 0) : 0;
+            watcher->band = system->switches[i].is_watched && values[i] < INFINITY ? larger_of(values[i], 0) : 0;
         } else if (!watcher->is_armed && watcher->band > 0 && fabs(values[i]) <= watcher->band) {
             if (!has_rates)
                 PASS_ON(read_events(engine, engine->event_values));
@@ -271,6 +276,8 @@ static Fault take_crossing(Engine *engine)
     int switches = engine->system->switch_count;
     double time = *engine->time;
     bool has_switched = false;
+    if (engine->system->corner_value_count && engine->system->state_count)
+        PASS_ON(engine_need_solution(engine)); /* for the states' rates */
     for (int i = 0; i < engine->watcher_count; i++) {
         Watcher *watcher = &engine->watchers[i];
         if (!watcher->is_due)
@@ -288,6 +295,7 @@ static Fault take_crossing(Engine *engine)
     }
     engine->is_at_crossing = false;
     engine->counters.switches += has_switched;
+    engine->steps_to_gain_rows = STEPS_TO_GAIN_ROWS;
     return FAULT_NONE;
 }
 
@@ -308,6 +316,7 @@ static Fault begin(Engine *engine)
     if (system->has_watchers)
         PASS_ON(review_triggers(engine, &any_due));
     engine->has_begun = true;
+    engine->steps_to_gain_rows = STEPS_TO_GAIN_ROWS;
     return FAULT_NONE;
 }
 
@@ -337,6 +346,7 @@ Fault engine_settle(Engine *engine)
     else if (!engine->is_disturbed && !engine_has_event_due(engine))
         return FAULT_NONE;
     engine->is_disturbed = true;
+    engine->history.has_marks = false;
     if (engine->is_at_crossing)
         PASS_ON(take_crossing(engine));
     PASS_ON(settle_rounds(engine));

@@ -18,6 +18,8 @@ typedef enum Fault {
     FAULT_CHATTER,           /* blames a switch */
     FAULT_BAD_EVENT,         /* blames an event whose period is not positive, or whose value is not finite */
     FAULT_UNDEFINED_TRIGGER, /* blames an event whose trigger or guard is NaN */
+    FAULT_CORNER,            /* blames a switch whose impact is not linear in the speeds */
+    FAULT_NO_GRADIENT,       /* blames rows on speeds that have none, and that the free motion breaks */
     FAULT_NEEDS_GENERAL      /* no unrolled solve suits the state, and the general one is not at hand */
 } Fault;
 

@@ -9,11 +9,11 @@ typedef struct KernelCall {
     KernelFunction prologue; /* what depends on parameters alone, kept in `memory`; it writes no result */
     KernelFunction body;     /* writes every result; NULL when there is no kernel */
     void *memory;
-    unsigned long stamp; /* of the parameters that the prologue last saw; 0 before its first run */
+    unsigned long long stamp; /* of the parameters that the prologue last saw; 0 before its first run */
 } KernelCall;
 
 /* `stamp` is above 0, and changes whenever a parameter does. */
-static inline void kernel_run(KernelCall *call, unsigned long stamp, const double *variables, double *results)
+static inline void kernel_run(KernelCall *call, unsigned long long stamp, const double *variables, double *results)
 {
     if (call->stamp != stamp) {
         call->prologue(variables, results, call->memory);

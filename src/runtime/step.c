@@ -2,9 +2,11 @@
 #include "runtime/step.h"
 
 #include "runtime/arrays.h"
+#include "runtime/corner.h"
 #include "runtime/crossing.h"
 #include "runtime/events.h"
 #include "runtime/fallback.h"
+#include "runtime/features.h"
 #include "runtime/project.h"
 #include "runtime/scales.h"
 #include "runtime/solve.h"
@@ -12,6 +14,9 @@
 /* A run has stalled when this many attempts go by at a millionth of its usual step, with ten million still to go. */
 enum { STALL_WINDOW = 20000 };
 static const double STALL_SHRINKING = 1e-6, STALL_STEPS_LEFT = 1e7, HOPELESS_STEPS_LEFT = 1e11;
+
+/* The instant at which a row comes alive is placed to this share of the time, at best. */
+static const double NEW_ROW_RESOLUTION = 1e-10;
 
 static void move_to(Engine *engine, double time, const double *state)
 {
@@ -77,6 +82,18 @@ bool step_has_stalled(Engine *engine, double to)
            (mean < STALL_SHRINKING * history->largest_h && left > STALL_STEPS_LEFT * mean);
 }
 
+double step_time_scale(const Engine *engine, double to)
+{
+    double largest = engine->history.largest_h;
+    return larger_of(fabs(engine->step_start), largest > 0 ? largest : 1e-6 * (to - engine->step_start));
+}
+
+double step_longest(const Engine *engine)
+{
+    double for_watchers = engine->history.longest, for_features = engine->history.longest_for_features;
+    return smaller_of(for_watchers > 0 ? for_watchers : INFINITY, for_features > 0 ? for_features : INFINITY);
+}
+
 Fault step_land(Engine *engine)
 {
     engine->holds_rank = false;
@@ -85,6 +102,22 @@ Fault step_land(Engine *engine)
     engine->step_end = *engine->time;
     array_copy(engine->end_state, engine->state, engine->state_size);
     return FAULT_NONE;
+}
+
+Fault step_take_new_rows(Engine *engine, const double *held_rates, bool *has_missed_rows)
+{
+    if (!step_has_gained_rows(engine))
+        return FAULT_NONE;
+    double largest = 0;
+    scales_allow(engine, engine->stepper.start, engine->state);
+    for (int i = 0; i < engine->state_size; i++)
+        largest = larger_of(fabs(engine->rates[i] - held_rates[i]) / engine->allowed[i], largest);
+    *has_missed_rows = !engine->is_near_pose && engine->step_length * largest > 1 &&
+                       engine->step_length > NEW_ROW_RESOLUTION * fabs(engine->step_start);
+    if (*has_missed_rows)
+        return FAULT_NONE;
+    PASS_ON(step_land(engine));
+    return engine_need_rates(engine);
 }
 
 Fault step_stage(Engine *engine, double *rates)
@@ -126,11 +159,16 @@ Fault step_interpolate(void *context, double time, double *state)
     return FAULT_NONE;
 }
 
-Fault engine_visit(Engine *engine, double time)
+void step_leave_end(Engine *engine)
 {
     if (!engine->holds_rank)
         engine->knew_rates = engine->knows & KNOWS_RATES;
     engine->holds_rank = true;
+}
+
+Fault engine_visit(Engine *engine, double time)
+{
+    step_leave_end(engine);
     PASS_ON(engine->path.state_at(engine->path.context, time, engine->state));
     *engine->time = time;
     engine_note_motion(engine);
@@ -152,11 +190,12 @@ void engine_return(Engine *engine)
 
 static Fault cut_at_crossing(Engine *engine)
 {
-    engine->knew_rates = engine->knows & KNOWS_RATES;
-    engine->holds_rank = true;
+    step_leave_end(engine);
     PASS_ON(crossing_find(engine));
     if (!engine->is_at_crossing) {
         engine_return(engine);
+        if (engine->system->corner_value_count)
+            corner_note_arrival(engine);
         return FAULT_NONE;
     }
     PASS_ON(engine->path.state_at(engine->path.context, engine->step_end, engine->state));
@@ -174,20 +213,24 @@ Fault step_close(Engine *engine)
 {
     if (engine->system->has_watchers)
         PASS_ON(cut_at_crossing(engine));
+    if (engine->system->feature_count && !engine->is_fixed_step)
+        features_note_step(engine);
     engine->counters.steps++;
+    engine->steps_to_gain_rows -= engine->steps_to_gain_rows > 0;
     engine->history.largest_h = larger_of(engine->history.largest_h, engine->step_end - engine->step_start);
     engine_update_settings(engine);
     engine_measure_drift(engine);
     return FAULT_NONE;
 }
 
-static Fault take_fixed_step(Engine *engine, double end)
+static Fault take_fixed_step(Engine *engine, double end, bool *has_missed_rows)
 {
     static const double nodes[4] = {0, 0.5, 0.5, 1};
     double *const *rates = engine->stepper.rates;
     const double *start = engine->stepper.start;
     double h = engine->step_length = end - engine->step_start;
     engine->holds_rank = engine->is_fixed_step = true;
+    engine->history.has_marks = false;
     engine->path = (Path){step_interpolate, engine};
     for (int stage = 1; stage < 4; stage++) {
         for (int i = 0; i < engine->state_size; i++)
@@ -203,17 +246,29 @@ static Fault take_fixed_step(Engine *engine, double end)
     if (engine->system->row_count)
         scales_update(engine);
     PASS_ON(step_land(engine));
-    return step_close(engine);
+
+    /* Only then, since a caller who sets inputs before each step has no use for the rates at its end. */
+    if (engine->steps_to_gain_rows > 0 && engine_rank(engine) < engine->system->row_count) {
+        PASS_ON(engine_need_rates(engine));
+        PASS_ON(step_take_new_rows(engine, rates[3], has_missed_rows));
+    }
+    return *has_missed_rows ? FAULT_NONE : step_close(engine);
 }
 
 Fault engine_fixed_step(Engine *engine, double to)
 {
     double end = to;
     PASS_ON(step_open(engine, to, &end));
-    Fault fault = take_fixed_step(engine, end);
-    if (fault)
-        step_undo(engine);
-    return fault;
+    for (;;) {
+        bool has_missed_rows = false;
+        Fault fault = take_fixed_step(engine, end, &has_missed_rows);
+        if (fault || has_missed_rows)
+            step_undo(engine);
+        if (fault || !has_missed_rows)
+            return fault;
+        end = engine->step_start + STEP_SHARE_FOR_NEW_ROWS * (end - engine->step_start);
+        engine->steps_to_gain_rows = STEPS_TO_GAIN_ROWS;
+    }
 }
 
 Fault engine_advance(Engine *engine, double to, bool by_fixed_step)

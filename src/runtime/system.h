@@ -14,6 +14,9 @@ typedef enum KernelRole {
     KERNEL_WATCH,      /* for each switch, then each event: what turns positive as it is due */
     KERNEL_EVENTS,     /* each event's guard, the rate of its trigger and its period; then each action's value */
     KERNEL_RESIDUALS,  /* each row's position residual; each row's speed residual */
+    KERNEL_FEATURES,   /* the operands that features.c follows: the exponents, then the poles */
+    KERNEL_CORNERS,    /* the part of the Lagrangian that holds switches, and its momenta; the rate of each switch's
+                        * KERNEL_WATCH; the poses of the bodies in that part */
     KERNEL_OUTPUTS,
 
     /* The general solve needs these. */
@@ -70,11 +73,14 @@ typedef struct SystemEvent {
 typedef struct SystemSwitch {
     bool is_watched; /* the motion depends on it */
     bool reads_solution;
+    bool is_in_lagrangian;
+    bool bends_trigger; /* unless it is watched too, KERNEL_WATCH gives the difference of its two sides */
 } SystemSwitch;
 
 typedef struct System {
     int parameter_count, position_count, speed_count, state_count, input_count, auxiliary_count, output_count;
     int row_count, track_row_count, constraint_count, switch_count, event_count, action_count;
+    int feature_count, exponential_count, corner_value_count;
 
     const SystemSpeed *speeds;
     const SystemRow *rows; /* of A, then of T */
@@ -83,7 +89,7 @@ typedef struct System {
     const SystemAction *actions;
 
     int signal_passes; /* more than 1 when an input is defined from another */
-    bool has_attitude, has_nonideal, has_modes, has_watchers;
+    bool has_attitude, has_nonideal, has_modes, has_watchers, has_bent_triggers;
     bool rows_read_modes, modes_read_solution, watchers_read_solution, events_read_solution, outputs_read_solution;
 } System;
 

@@ -142,6 +142,34 @@ class Periods(Traps):
         answer = self.stability(text + "ignorable x", "--period", 2)
         self.assert_close(answer["values"]["x'"], 2 * math.exp(-0.5) / (1 + math.exp(-1)), 1e-6)
 
+    def test_corners_in_a_pose_give_impacts_also_at_the_start_of_the_period(self):
+        """The same drive in the pose. Between corners x' decays, from its peak just after one."""
+        peak = 2 / (1 + math.exp(-1))
+        for shift, sampler, speed in (
+            (0.5, "", peak * math.exp(-0.5)),
+            (0, "", peak),
+            (0, "param tick = 0\nevery 1: tick = 1\n", peak - 2),
+        ):
+            with self.subTest(shift=shift, sampler=sampler):
+                text = f"coord x\nbody b(mass = 1, center = [x + abs(mod(t + {shift}, 2) - 1), 0, 0])\nforce x = -x'\n"
+                answer = self.stability(text + sampler + "ignorable x", "--period", 2)
+                self.assert_close(answer["values"]["x'"], speed, 1e-6)
+
+    def test_a_mass_that_switches_keeps_the_momentum(self):
+        """Meissner's equation: a second each at the frequencies 1 and 1/2, with the impedances 1 and 2."""
+        trace = 2 * math.cos(1) * math.cos(0.5) - 2.5 * math.sin(1) * math.sin(0.5)
+        for condition in ("sin(pi*t) > 0", "sin(pi*t) >= 0", "mod(t, 2) < 1", "sin(pi*(t + 1)) > 0"):
+            text = f"coord x\nkinetic if({condition}, 4, 1)*x'^2/2\npotential x^2/2"
+            floquet = self.stability(text, "--period", 2)["floquet"]
+            self.assert_close([sum(root[0] for root in floquet), math.hypot(*floquet[0])], [trace, 1], 1e-7)
+
+    def test_a_potential_that_switches_in_time_stays_variational(self):
+        """The same with the frequencies and the impedances 1 and 2."""
+        trace = 2 * math.cos(1) * math.cos(2) - 2.5 * math.sin(1) * math.sin(2)
+        answer = self.stability("coord x\nkinetic x'^2/2\npotential if(mod(t, 2) < 1, 4, 1)*x^2/2", "--period", 2)
+        self.assertEqual(answer["method"], "variational")
+        self.assert_roots(answer["floquet"], quadratic_roots(-trace, 1))
+
     def test_a_small_motion_is_found_beside_a_large_offset(self):
         text = particle("-4*x - 0.2*x' + 1e-9*cos(t)", "coord y\nkinetic y'^2/2\nforce y = 1e6 - y - y'\ninit y = 1e6")
         self.assert_close(self.stability(text, "--period", "2*pi")["values"]["x"] / 1e-9, 3 / 9.04, 1e-7)

@@ -30,6 +30,16 @@ class Answers(ProgramTest):
         self.assertIn("ask for 'output.m'", self.answer("check", model)["warnings"][0])
         self.assertEqual(self.answer("check", self.write("same.pf", BEAD.replace("2*m", "m")))["warnings"], [])
 
+    def test_a_run_warns_of_a_corner_whose_impact_it_cannot_take(self):
+        for body, says in (
+            ("mass = 1, center = [x, if(x > 1, 1, 0), 0]", "makes the pose of a body jump"),
+            ("mass = if(t > 1, 2, 1), center = [x + if(t > 1, t - 1, 0), 0, 0]", "takes no impact"),
+            ("mass = 1, center = [x + abs(mod(t, 2) - 1), abs(x - 1), 0]", None),
+        ):
+            model = self.write("m.pf", f"coord x\nbody b({body})\ninit x' = 1\n")
+            warnings = self.answer("simulate", model, "--to", 5)["warnings"]
+            self.assertEqual([says in warning for warning in warnings], [True] if says else [])
+
     def test_a_power_with_a_whole_parameter_has_its_derivatives_at_zero(self):
         """At x = 0 with x' = 3 and x'' = 5, (x^n)'' is 0, x'', 2 x'^2 and 0."""
         model = "param n = 1\ncoord x\nkinetic x'^2/2\nforce x = 5\ninit x' = 3\noutput a = (x^n)''\n"
@@ -120,10 +130,12 @@ class Answers(ProgramTest):
         self.assert_close(self.answer("simulate", model, "--to", 3)["values"]["x"], 3)
         self.refuse(1, "range of the table 'road'", "simulate", model, "--to", 4)
 
-    def test_a_corner_in_a_pose_is_warned_of(self):
+    def test_a_corner_that_set_puts_in_a_pose_takes_its_impact(self):
+        """The cart keeps its velocity x' + u' = -1."""
         model = self.write("m.pf", "input u = 0\ncoord x\nbody cart(mass = 1, center = [x + u, 0, 0])\n")
-        self.assertEqual(self.answer("simulate", model, "--to", 2, "--set", "u=sin(t)")["warnings"], [])
-        self.assertIn("'cart'", self.answer("simulate", model, "--to", 2, "--set", "u=abs(t-1)")["warnings"][0])
+        answer = self.answer("simulate", model, "--to", 2, "--set", "u=abs(t-1)")
+        self.assertEqual(answer["warnings"], [])
+        self.assert_close([answer["values"]["x"], answer["values"]["x'"]], [-2, -2])
 
     def test_a_model_of_states_alone_has_answers(self):
         model = self.write("m.pf", "state z\nrate z = -z\ninit z = 1\n")

@@ -115,6 +115,23 @@ class SweepTest(ProgramTest):
                 }
                 self.assertEqual(len(texts), 1, (path, method))
 
+    def test_a_narrow_pulse_and_a_step_in_the_potential_act_in_every_lane(self):
+        """The pulse gives the speed sqrt(pi), and the step takes 1 of the energy."""
+        text = "param at = 50\ncoord x\nkinetic x'^2/2\nforce x = 100*exp(-1e4*(t - at)^2)\n"
+        for step, speed in (("", math.sqrt(math.pi)), ("potential if(x > 9, 1, 0)\n", math.sqrt(math.pi - 2))):
+            words = ("sweep", self.write("pulse.pf", text + step), "--to", 100, "--vary", "at=5:90:13", "--threads")
+            runs = self.answer(*words, 1)["runs"]
+            self.assert_close([run["values"]["x'"] for run in runs], [speed] * 13, 1e-8)
+            self.assertEqual(self.answer(*words, 5)["runs"], runs)
+
+    def test_a_row_that_comes_alive_within_a_fixed_step_acts_at_once(self):
+        """y' = t until then."""
+        text = "param at = 1\ncoord y\nkinetic y'^2/2\nforce y = 1\nconstraint max(0, t - at)*y'' = 0\n"
+        runs = self.answer("sweep", self.write("m.pf", text), "--to", 2, "--step", 0.13, "--vary", "at=0.5:1.5:9")[
+            "runs"
+        ]
+        self.assert_close([run["values"]["y'"] for run in runs], [0.5 + k / 8 for k in range(9)], 1e-8)
+
     def test_a_row_does_not_depend_on_its_neighbours(self):
         """Plans are made at the middle run, so that one is the same in both."""
         path = self.write("tether.pf", TETHER)

@@ -57,6 +57,22 @@ class Motion(ExportTest):
         fixed = self.answer("simulate", "sampled.pf", "--set", "x=0.1", "--to", 2, "--step", 1 / 64)
         self.assert_reproduces(compiled.get, fixed["values"], 1e-10)
 
+    def test_a_narrow_pulse_and_a_step_in_the_potential_act(self):
+        """The pulse gives the speed sqrt(pi), and the step takes 1 of the energy."""
+        text = "coord x\nkinetic x'^2/2\nforce x = 100*exp(-1e4*(t - 50)^2)\npotential if(x > 9, 1, 0)\n"
+        compiled = self.assert_same_run(self.write("pulse.pf", text), 100)
+        self.assert_close(compiled.get("x'"), math.sqrt(math.pi - 2), 1e-9)
+
+    def test_a_state_where_a_row_has_no_gradient_is_refused(self):
+        """With y' = x' = 1 the two move as one mass of 2."""
+        text = "coord x, y\nkinetic (x'^2 + y'^2)/2\nforce y = 1\nconstraint cone: y'^2 = x'^2\ninit x' = 1\n"
+        compiled = Compiled(self, self.write("cone.pf", text + "guess y' = 1\n"))
+        self.assert_close(compiled.get("y''"), 0.5)
+        compiled.set("x'", 0)
+        compiled.set("y'", 0)
+        with self.assertRaisesRegex(Failure, "cone$"):
+            compiled.get("y''")
+
     def test_the_general_solve_serves_where_the_pilot_has_not_been(self):
         expected = self.simulate(write_sampled(self), 3)
         compiled = Compiled(self, "sampled.pf", "--pilot", 0)

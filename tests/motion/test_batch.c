@@ -183,6 +183,26 @@ static void threads_do_not_change_a_bit(void **state)
     assert_memory_equal(rig->tables[PF_ACCELERATION], rig->tables[PF_REACTION], sizeof rig->tables[0]);
 }
 
+/* The batch begins at the cone's tip, where the row has no gradient. Off it the two move as one mass of 2. */
+static void a_state_without_a_gradient_fails_alone(void **state)
+{
+    Rig *rig = *state;
+    pf_workspace_free(rig->workspace);
+    pf_model_free(rig->model);
+    const char *text = "coord x, y\nkinetic (x'^2 + y'^2)/2\nforce y = 1\nconstraint y'^2 = x'^2\n";
+    assert_int_equal(pf_model_parse(text, NULL, NULL, &rig->model, &rig->error), PF_OK);
+    assert_int_equal(pf_workspace_new(rig->model, PF_BACKEND_AUTO, &rig->workspace, &rig->error), PF_OK);
+    assert_int_equal(pf_start(rig->workspace, &rig->error), PF_OK);
+    for (size_t row = 0; row < ROWS; row++)
+        rig->tables[PF_SPEED][2 * row] = rig->tables[PF_SPEED][2 * row + 1] = (double)(row % 3);
+    pf_batch_arrays arrays = states_of(rig);
+    assert_int_equal(get_once(rig, 2, &arrays), PF_NO_ANSWER);
+    for (size_t row = 0; row < ROWS; row++) {
+        double acceleration = rig->tables[PF_ACCELERATION][2 * row + 1];
+        assert_true(row % 3 ? fabs(acceleration - 0.5) < 1e-14 : isnan(acceleration));
+    }
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_pendulum, close_rig)
 
 int main(void)
@@ -193,6 +213,7 @@ int main(void)
         TEST(a_batch_follows_later_changes_to_its_workspace),
         TEST(every_kind_of_result_is_what_pf_get_gives),
         TEST(a_state_with_no_answer_fails_alone),
+        TEST(a_state_without_a_gradient_fails_alone),
         TEST(threads_do_not_change_a_bit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

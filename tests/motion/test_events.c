@@ -233,11 +233,16 @@ static void a_sawtooth_trigger_fires_in_every_period(void **state)
 static void a_row_on_accelerations_acts_from_the_instant_it_comes_alive(void **state)
 {
     (void)state;
-    Running run;
-    running_open(&run, FREE_XY "force y = 1\nconstraint max(0, t - 1)*y'' = 0\n");
-    running_go(&run, 2);
-    assert_value(&run, "y'", 1, 1e-7);
-    running_close(&run);
+    static const char *const factors[] = {"max(0, t - 1)", "max(0, t - 1)^3", "if(t > 1, 1, 0)"};
+    for (int i = 0; i < 3 * ALL_WAYS; i++) {
+        Running run;
+        running_open(&run, FREE_XY "force y = 1\nconstraint %s*y'' = 0\n", factors[i / ALL_WAYS]);
+        running_choose(&run, i % ALL_WAYS, 0.13);
+        running_go(&run, 2);
+        assert_value(&run, "y'", 1, 1e-8);
+        assert_value(&run, "y", 1.5, 1e-8);
+        running_close(&run);
+    }
 }
 
 /* y = t until the parameter engages the brake at t = 1, and then stays. */

@@ -258,6 +258,28 @@ static void nearly_dependent_rows_are_too_close_to_call(void **state)
     running_close(&run);
 }
 
+/* On the cone the two move as one mass of 2. At its tip the row is zero, and the force on y alone breaks it. */
+static void results_are_refused_at_a_given_state_without_a_gradient(void **state)
+{
+    (void)state;
+    Running run;
+    running_open(&run, FREE_XY "param f = 1\nforce y = f\nconstraint cone: y'^2 = x'^2\ninit x' = 1\nguess y' = 1\n");
+    assert_value(&run, "y''", 0.5, 1e-14);
+    running_set(&run, "x'", 0);
+    running_set(&run, "y'", 0);
+    double values[4];
+    for (int round = 0; round < 2; round++) {
+        assert_int_equal(pf_get(run.workspace, PF_ACCELERATION, values, &run.error), PF_NO_ANSWER);
+        assert_non_null(strstr(run.error.message, "'cone' has no gradient"));
+        assert_int_equal(pf_get(run.workspace, PF_REACTION, values, &run.error), PF_NO_ANSWER);
+        assert_int_equal(pf_rates(run.workspace, values, &run.error), PF_NO_ANSWER);
+        assert_int_equal(pf_prepare(run.workspace, &run.error), PF_OK);
+    }
+    running_set(&run, "f", 0);
+    assert_value(&run, "y''", 0, 0);
+    running_close(&run);
+}
+
 static void an_output_that_a_parameter_hides_is_found_by_its_long_name(void **state)
 {
     (void)state;
@@ -283,6 +305,7 @@ int main(void)
         cmocka_unit_test(a_requirement_that_runs_out_of_reach_is_named),
         cmocka_unit_test(a_row_that_comes_alive_is_obeyed),
         cmocka_unit_test(a_speed_constraint_without_a_gradient_is_refused_only_where_it_matters),
+        cmocka_unit_test(results_are_refused_at_a_given_state_without_a_gradient),
         cmocka_unit_test(an_output_that_a_parameter_hides_is_found_by_its_long_name),
         cmocka_unit_test(friction_that_chatters_without_a_switch_ends_the_run),
         cmocka_unit_test(nearly_dependent_rows_are_too_close_to_call),

@@ -1,5 +1,7 @@
 #include "support/running.h"
 
+#include "motion/stiff.h"
+
 #include <cmocka.h>
 #include <math.h>
 #include <stdio.h>
@@ -31,6 +33,14 @@ void running_close(Running *running)
     arena_free(&running->arena);
     pf_workspace_free(running->workspace);
     pf_model_free(running->model);
+}
+
+void running_choose(Running *running, int way, double fixed_step)
+{
+    if (way == WAY_FIXED)
+        running->options.step = fixed_step;
+    else
+        running->options.method = way == WAY_BDF && stiff_is_built_in() ? PF_METHOD_BDF : PF_METHOD_DOP853;
 }
 
 static pf_status try_to_go(Running *running, double to)

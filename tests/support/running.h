@@ -20,6 +20,10 @@ void running_go(Running *running, double to);
 void running_set(Running *running, const char *name, double value);
 double running_get(Running *running, const char *name);
 
+/* The ways to step, the adaptive ones first. A build without bdf takes dop853 for it. */
+enum { WAY_DOP853, WAY_BDF, ADAPTIVE_WAYS, WAY_FIXED = ADAPTIVE_WAYS, ALL_WAYS };
+void running_choose(Running *running, int way, double fixed_step);
+
 /* Within `tolerance` of the larger of 1 and the expected value. */
 void assert_near(double value, double expected, double tolerance, const char *what);
 void assert_value(Running *running, const char *name, double expected, double tolerance);

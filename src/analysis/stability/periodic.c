@@ -1,6 +1,8 @@
 /* Shooting, and the verdict of the multipliers. */
 #include "analysis/stability/periodic_parts.h"
 
+#include "motion/corners.h"
+
 #include <float.h>
 
 enum { MOST_SHOTS = 60, MOST_HALVINGS = 8, WARM_UP_PERIODS = 20 };
@@ -54,6 +56,8 @@ pf_status periodic_init(Periodic *periodic, Settler *settler, double period, pf_
     for (int i = 0; periodic->switches_in_time && i < mechanism->rows.count; i++) /* a corner there is an impact */
         periodic->by_differences |=
             (expr_uses(&workspace->graph, mechanism->rows.items[i].residual) & (USES_SWITCH | USES(VAR_INPUT))) != 0;
+    periodic->has_timed_impacts = periodic->switches_in_time && corners_move_momenta(workspace);
+    periodic->by_differences |= periodic->has_timed_impacts;
     for (int e = 0; e < mechanism->events.count; e++)
         jacobian_note_reads(&reduced->jacobian,
                             (Expr[]){mechanism->events.items[e].trigger, mechanism->events.items[e].guard}, 2);

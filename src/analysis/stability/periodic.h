@@ -22,7 +22,7 @@ typedef struct Periodic {
      */
     bool switches_in_time;
     LIST(double) stops;
-    double last_seen;
+    bool has_timed_impacts; /* at corners of a pose or a kinetic energy; then they are not */
 
     Dop853 stepper;
     double *flow; /* the state after one period, then its derivative by each of z */

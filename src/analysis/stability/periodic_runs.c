@@ -103,18 +103,25 @@ static int see_swing(void *context, pf_workspace *workspace)
     return 0;
 }
 
-/* A run shows the instant of a switch twice, once from each side. */
 static int see_stop(void *context, pf_workspace *workspace)
 {
     Periodic *periodic = context;
-    double time = *workspace->engine.time;
-    if (time == periodic->last_seen)
-        (void)PUSH(&periodic->settler->reduced.arena, periodic->stops, time);
-    periodic->last_seen = time;
+    if (workspace->engine.is_at_crossing)
+        (void)PUSH(&periodic->settler->reduced.arena, periodic->stops, workspace->engine.step_end);
     return 0;
 }
 
-/* One period as `simulate` would run it, after which all that events did is undone. `see` may be NULL. */
+static bool has_sampler(const System *system)
+{
+    for (int e = 0; e < system->event_count; e++)
+        if (system->events[e].is_periodic)
+            return true;
+    return false;
+}
+
+/* One period as `simulate` would run it, after which all that events did is undone. `see` may be NULL.
+ * A run takes no impact at a corner that it begins on. So where there may be one, the whole period is shifted a little,
+ * and holds it once: at its end, or at its start if a sampler must fire there. */
 static pf_status run_period(Periodic *periodic, int (*see)(void *, pf_workspace *), double *end, pf_error *error)
 {
     pf_workspace *workspace = periodic->settler->reduced.workspace;
@@ -128,6 +135,10 @@ static pf_status run_period(Periodic *periodic, int (*see)(void *, pf_workspace 
 
     pf_simulate_options options = pf_simulate_defaults();
     options.to = *engine->time + periodic->period * (1 - EARLY);
+    if (periodic->has_timed_impacts) {
+        *engine->time += periodic->period * (has_sampler(&workspace->system) ? -EARLY : EARLY);
+        options.to = *engine->time + periodic->period;
+    }
     options.tolerance = RUN_TOLERANCE;
     options.sample = see;
     options.context = periodic;
@@ -178,7 +189,6 @@ pf_status periodic_find_stops(Periodic *periodic, pf_error *error)
     periodic->stops.count = 0;
     if (periodic->by_differences || !periodic->switches_in_time)
         return PF_OK;
-    periodic->last_seen = NAN;
     TRY(run_period(periodic, see_stop, periodic->flow, error));
     TRY(arena_status(&reduced->arena, error));
     return reduced_go(reduced, periodic->start, error);

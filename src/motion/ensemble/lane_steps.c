@@ -2,6 +2,7 @@
 
 #include "motion/ensemble/lane_sums.h"
 #include "runtime/arrays.h"
+#include "runtime/features.h"
 #include "runtime/project.h"
 #include "runtime/scales.h"
 
@@ -289,7 +290,9 @@ LANES_CLONED static void measure_landing(Step *step)
     }
     bool has_rows = step->lanes->original->system.row_count > 0;
     for (int lane = 0; lane < KERNEL_LANES; lane++)
-        step->riders[lane].landing = (Landing){rate_change[lane], state_change[lane], has_rows ? projection[lane] : 0};
+        step->riders[lane].landing = (Landing){.rate_change = rate_change[lane],
+                                               .state_change = state_change[lane],
+                                               .projection = has_rows ? projection[lane] : 0};
 }
 
 static void build_interpolant(Step *step)
@@ -312,6 +315,22 @@ static void land(Step *step, int lane, bool has_interpolant)
     array_copy(engine->end_state, engine->state, step->size);
     engine->knows |= KNOWS_RATES;
     engine->has_interpolant = has_interpolant;
+}
+
+/* The search for a feature needs the step's path. Only the lanes that ask for it depend on its stages. */
+static void look_for_features(Step *step, bool has_interpolant)
+{
+    for (int lane = 0; lane < KERNEL_LANES; lane++) {
+        Rider *rider = &step->riders[lane];
+        if (!is_going(step, lane) || features_are_calm(rider->engine))
+            continue;
+        if (!has_interpolant)
+            build_interpolant(step);
+        has_interpolant = rider->landing.may_hide_feature = true;
+        rider->engine->has_interpolant = step->spoilt[lane] == 0;
+        if (!rider->engine->has_interpolant)
+            rider->passage = PASSAGE_FAILED;
+    }
 }
 
 pf_status lane_step(LaneStepper *stepper, int plan, Rider riders[KERNEL_LANES], pf_error *error)
@@ -351,5 +370,7 @@ pf_status lane_step(LaneStepper *stepper, int plan, Rider riders[KERNEL_LANES], 
     for (int lane = 0; lane < KERNEL_LANES; lane++)
         if (is_going(&step, lane))
             land(&step, lane, has_interpolant);
+    if (original->system.feature_count && !stepper->is_fixed_step)
+        look_for_features(&step, has_interpolant);
     return PF_OK;
 }

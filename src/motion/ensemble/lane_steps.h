@@ -25,7 +25,7 @@ typedef struct Rider {
 /* Whose parameters a lane has. */
 typedef struct Loaded {
     int64_t run;
-    unsigned long stamp;
+    unsigned long long stamp;
 } Loaded;
 
 /* Start from {0}. */

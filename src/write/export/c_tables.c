@@ -18,14 +18,16 @@ enum {
 /* clang-format off */
 #define SYSTEM_COUNTS(X) \
     X(parameter_count) X(position_count) X(speed_count) X(state_count) X(input_count) X(auxiliary_count) \
-    X(output_count) X(row_count) X(track_row_count) X(constraint_count) X(switch_count) X(event_count) X(action_count)
+    X(output_count) X(row_count) X(track_row_count) X(constraint_count) X(switch_count) X(event_count) X(action_count) \
+    X(feature_count) X(exponential_count) X(corner_value_count)
 #define SYSTEM_TRAITS(X) \
-    X(signal_passes) X(has_attitude) X(has_nonideal) X(has_modes) X(has_watchers) X(rows_read_modes) \
-    X(modes_read_solution) X(watchers_read_solution) X(events_read_solution) X(outputs_read_solution)
+    X(signal_passes) X(has_attitude) X(has_nonideal) X(has_modes) X(has_watchers) X(has_bent_triggers) \
+    X(rows_read_modes) X(modes_read_solution) X(watchers_read_solution) X(events_read_solution) \
+    X(outputs_read_solution)
 /* clang-format on */
 #define SPEED_MEMBERS(X) X(position) X(axis) X(is_actuated)
 #define ROW_MEMBERS(X) X(constraint) X(level)
-#define SWITCH_MEMBERS(X) X(is_watched) X(reads_solution)
+#define SWITCH_MEMBERS(X) X(is_watched) X(reads_solution) X(is_in_lagrangian) X(bends_trigger)
 #define EVENT_MEMBERS(X) X(is_periodic) X(is_strict) X(reads_solution) X(reads_reaction) X(first_action) X(action_count)
 #define ACTION_MEMBERS(X) X(deed) X(target) X(moves_rows)
 #define ENTRY_MEMBERS(X) X(row) X(column)
@@ -47,7 +49,7 @@ __attribute__((unused)) static const struct {
                              {SWITCH_MEMBERS(ZERO)},
                              {EVENT_MEMBERS(ZERO)},
                              {ACTION_MEMBERS(ZERO)},
-                             {{{0}}, NULL, NULL, 0, 0, false}};
+                             {{{0}}, NULL, NULL, 0, 0, false, false}};
 #pragma GCC diagnostic pop
 
 #define ADD_MEMBER(member) text_printf(text, "." #member " = %d, ", (int)item->member);
@@ -234,8 +236,8 @@ static pf_status add_plans(Tables *tables, pf_error *error)
             TRY(add_kernel(tables, workspace->compiled_plans[i].kernels[role].results, error));
         text_printf(text,
                     "     },\n     {.enabled = PF_PLAN%d_ENABLED, .kept = PF_PLAN%d_KEPT, .rank = %d, "
-                    ".iterates_friction = %d,\n      .comfortable_condition = ",
-                    i, i, plan->rank, plan->iterates_friction);
+                    ".iterates_friction = %d, .has_empty_row = %d,\n      .comfortable_condition = ",
+                    i, i, plan->rank, plan->iterates_friction, plan->has_empty_row);
         add_number(text, plan->comfortable_condition);
         text_add(text, "}},\n");
     }

@@ -1,0 +1,143 @@
+/* Forces and triggers far narrower than the steps of free flight. Expected values are closed forms. */
+#include "support/running.h"
+
+#include <cmocka.h>
+#include <math.h>
+
+#define FREE_X "coord x\nkinetic x'^2/2\n"
+
+static const double WIDTHS[] = {0.1, 1e-3, 1e-5};
+enum { WIDTH_COUNT = sizeof WIDTHS / sizeof *WIDTHS };
+
+/* The speed gained is the area under the pulse. The tails beyond the run are below the tolerance. */
+static void a_pulse_of_any_shape_gives_its_impulse(void **state)
+{
+    (void)state;
+    const struct {
+        const char *shape;
+        double area;
+    } pulses[] = {{"exp(-s^2)", sqrt(M_PI)},        {"2^(-s^2)", sqrt(M_PI / M_LN2)}, {"1 - tanh(s)^2", 2},
+                  {"tanh(s) - tanh(s - 1)", 2},     {"1/(1 + s^2)^3", 3 * M_PI / 8},  {"(1 + s^2)^-2.5", 4.0 / 3},
+                  {"s^2*exp(-s^2)", sqrt(M_PI) / 2}};
+    for (size_t p = 0; p < sizeof pulses / sizeof *pulses; p++)
+        for (int i = 0; i < WIDTH_COUNT * ADAPTIVE_WAYS; i++) {
+            Running run;
+            running_open(&run, FREE_X "param w = %g\nlet s = (t - 50)/w\nforce x = (%s)/w\n", WIDTHS[i / ADAPTIVE_WAYS],
+                         pulses[p].shape);
+            running_choose(&run, i % ADAPTIVE_WAYS, 0);
+            running_go(&run, 100);
+            assert_near(running_get(&run, "x'"), pulses[p].area, 1e-7, pulses[p].shape);
+            running_close(&run);
+        }
+}
+
+static void a_pulse_is_found_wherever_it_lies(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 200; i++) {
+        double place = 3 + 0.47 * i, width = pow(10, -1 - 0.5 * (i % 7));
+        Running run;
+        running_open(&run, FREE_X "param w = %.17g\ninput u = exp(-((t - %.17g)/w)^2)/w\nforce x = u\n", width, place);
+        running_choose(&run, i % ADAPTIVE_WAYS, 0);
+        running_go(&run, 100);
+        assert_value(&run, "x", sqrt(M_PI) * (100 - place), 1e-7);
+        running_close(&run);
+    }
+}
+
+/* With u = sin(t), each pulse is Gauss's integral. The run starts in the middle of the first of 32. */
+static void no_pulse_of_a_train_is_missed(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 2 * WIDTH_COUNT * ADAPTIVE_WAYS; i++) {
+        Running run;
+        running_open(&run, FREE_X "param w = %g\nforce x = abs(cos(t))*exp(-(sin(t)/w)^2)/w\n",
+                     WIDTHS[i / ADAPTIVE_WAYS % WIDTH_COUNT]);
+        running_choose(&run, i % ADAPTIVE_WAYS, 0);
+        run.options.tolerance = i < WIDTH_COUNT * ADAPTIVE_WAYS ? 1e-9 : 1e-10;
+        running_go(&run, 100);
+        assert_value(&run, "x'", 31.5 * sqrt(M_PI), 1e-6);
+        running_close(&run);
+    }
+}
+
+/* Its height is twice the energy. */
+static void a_thin_barrier_turns_a_particle_back(void **state)
+{
+    (void)state;
+    for (int i = 0; i < WIDTH_COUNT * ADAPTIVE_WAYS; i++) {
+        Running run;
+        running_open(&run, FREE_X "potential exp(-((x - 50)/%g)^2)\ninit x' = 1\n", WIDTHS[i / ADAPTIVE_WAYS]);
+        running_choose(&run, i % ADAPTIVE_WAYS, 0);
+        running_go(&run, 100);
+        assert_value(&run, "x'", -1, 1e-7);
+        running_close(&run);
+    }
+}
+
+/* Rutherford: tan(angle/2) = k/(b v^2), which is 1 here. The start is 5e7 b away, not infinitely far. */
+static void a_close_approach_deflects_by_a_right_angle(void **state)
+{
+    (void)state;
+    Running run;
+    running_open(&run,
+                 "coord x, y\nkinetic (x'^2 + y'^2)/2\npotential 1e-6/norm([x - 50, y])\ninit y = 1e-6, x' = 1\n");
+    running_go(&run, 100);
+    assert_value(&run, "x'", 0, 1e-7);
+    assert_value(&run, "y'", 1, 1e-7);
+    running_close(&run);
+}
+
+/* At unit speed, each turns true at the given s. */
+static void a_narrow_trigger_fires(void **state)
+{
+    (void)state;
+    const struct {
+        const char *condition;
+        double s;
+    } triggers[] = {{"1/abs(s) > 1", -1},
+                    {"1/(1 + s^2) > 0.5", -1},
+                    {"exp(-s^2) > 0.5", -sqrt(M_LN2)},
+                    {"max(0, 1 - abs(s)) > 0.5", -0.5},
+                    {"if(s > 0 and s < 1, 1, 0) > 0.5", 0}};
+    for (size_t k = 0; k < sizeof triggers / sizeof *triggers; k++)
+        for (int i = 0; i < WIDTH_COUNT * ADAPTIVE_WAYS; i++) {
+            double width = WIDTHS[i / ADAPTIVE_WAYS];
+            Running run;
+            running_open(&run, FREE_X "let s = (x - 50)/%g\ninit x' = 1\nwhen %s: stop\n", width,
+                         triggers[k].condition);
+            running_choose(&run, i % ADAPTIVE_WAYS, 0);
+            running_go(&run, 100);
+            assert_near(running_get(&run, "t"), 50 + triggers[k].s * width, 1e-12, triggers[k].condition);
+            running_close(&run);
+        }
+}
+
+/* Beside the zero of such a divisor the force is rounding, which is no pulse. It is 1 to 1e-16 elsewhere. */
+static void a_divisor_that_cancels_costs_no_steps(void **state)
+{
+    (void)state;
+    Running plain, run;
+    running_open(&plain, FREE_X "force x = 1\n");
+    running_open(&run, FREE_X "force x = (sin(t) - sin(1))/(2*cos((t + 1)/2)*sin((t - 1)/2))\n");
+    running_go(&plain, 2);
+    running_go(&run, 2);
+    assert_value(&run, "x'", 2, 1e-10);
+    assert_int_equal(run.summary.steps, plain.summary.steps);
+    running_close(&plain);
+    running_close(&run);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_pulse_of_any_shape_gives_its_impulse),
+        cmocka_unit_test(a_pulse_is_found_wherever_it_lies),
+        cmocka_unit_test(no_pulse_of_a_train_is_missed),
+        cmocka_unit_test(a_thin_barrier_turns_a_particle_back),
+        cmocka_unit_test(a_close_approach_deflects_by_a_right_angle),
+        cmocka_unit_test(a_narrow_trigger_fires),
+        cmocka_unit_test(a_divisor_that_cancels_costs_no_steps),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
