@@ -20,8 +20,7 @@ double clean_sum(const double *terms, int count)
     return isfinite(size) && fabs(sum) <= ROUNDING * size ? 0 : sum;
 }
 
-/* For a component of a unit vector. */
-static double clean_cosine(double value)
+double clean_cosine(double value)
 {
     if (fabs(value) <= ROUNDING)
         return 0;

@@ -26,6 +26,9 @@ typedef struct RigidInertia {
 double clean_sum(const double *terms, int count);
 #define CLEAN_SUM(...) clean_sum((const double[]){__VA_ARGS__}, sizeof((const double[]){__VA_ARGS__}) / sizeof(double))
 
+/* A component of a unit vector, made exact where it is within rounding of 0, 1 or -1. */
+double clean_cosine(double value);
+
 double length_of(const double vector[3]);
 
 /* The direction of (x, y), or the angle 0 when there is none. */

@@ -38,7 +38,7 @@ static Pose pose_of(Graph *graph, const Mount *mount)
 }
 
 /* Damping and the effort input, on each speed of a coordinate. */
-static pf_status add_loads(Importer *importer, const UrdfJoint *joint, const Coordinate *coordinate)
+static pf_status add_loads(Importer *importer, const UrdfJoint *joint, const char *name, const Coordinate *coordinate)
 {
     static const char *const spins[] = {".wx", ".wy", ".wz"};
     Mechanism *mechanism = importer->mechanism;
@@ -47,9 +47,9 @@ static pf_status add_loads(Importer *importer, const UrdfJoint *joint, const Coo
         Expr speed = expr_variable(graph, VAR_SPEED, coordinate->speed + i);
         Expr effort = EXPR_ZERO;
         if (importer->import->with_efforts && joint->element) {
-            const char *name = arena_printf(mechanism->arena, "effort.%s%s", coordinate->name,
-                                            coordinate->is_attitude ? spins[i] : "");
-            int input = name ? mechanism_add_input(mechanism, name, coordinate->place, EXPR_ZERO) : -1;
+            const char *label =
+                arena_printf(mechanism->arena, "effort.%s%s", name, coordinate->is_attitude ? spins[i] : "");
+            int input = label ? mechanism_add_input(mechanism, label, coordinate->place, EXPR_ZERO) : -1;
             if (input < 0)
                 return FAIL_NO_MEMORY(importer->error);
             effort = expr_variable(graph, VAR_INPUT, input * INPUT_ORDERS);
@@ -61,6 +61,17 @@ static pf_status add_loads(Importer *importer, const UrdfJoint *joint, const Coo
     return PF_OK;
 }
 
+/* Arms whose joints are lettered s, l, u, r, b and t are common, and every result keeps that last name for the time. */
+static const char *apart_from_time(Mechanism *mechanism, const char *name, Place place)
+{
+    if (strcmp(name, "t") != 0)
+        return name;
+    (void)PUSH(mechanism->arena, mechanism->warnings,
+               arena_printf(mechanism->arena, "%s:%d: 't' is the time, so this joint's coordinate is called 'joint.t'",
+                            place.source->path, place_line(place)));
+    return "joint.t";
+}
+
 /* A free base is a floating joint without an element. */
 static pf_status add_coordinate(Importer *importer, const UrdfJoint *joint, const char *suffix, bool is_attitude,
                                 Coordinate *added)
@@ -68,12 +79,13 @@ static pf_status add_coordinate(Importer *importer, const UrdfJoint *joint, cons
     Mechanism *mechanism = importer->mechanism;
     const char *name = arena_printf(mechanism->arena, "%s%s%s", importer->import->prefix, joint->name, suffix);
     Place place = xml_attribute_place(joint->element ? joint->element : importer->robot->element, "name");
-    int index = name ? mechanism_add_coordinate(mechanism, name, place, is_attitude) : -1;
+    int index =
+        name ? mechanism_add_coordinate(mechanism, apart_from_time(mechanism, name, place), place, is_attitude) : -1;
     if (index < 0)
         return FAIL_NO_MEMORY(importer->error);
     mechanism->coordinates.items[index].in_free_base = !joint->element;
     *added = mechanism->coordinates.items[index];
-    return add_loads(importer, joint, added);
+    return add_loads(importer, joint, name, added);
 }
 
 /* Starts a new rigid body at `mount`, whose pose the caller then moves. */

@@ -195,8 +195,10 @@ static pf_status read_axis(UrdfJoint *joint, pf_error *error)
     double length = length_of(joint->axis);
     if (!(length >= DBL_MIN))
         return FAIL_AT(error, xml_attribute_place(element, "xyz"), "the axis of '%s' is zero", joint->name);
+
+    /* Exporters write cos(pi/2) as 6e-17. Taken at its word, that would tilt a hinge, and lock a planar loop. */
     for (int i = 0; i < 3; i++)
-        joint->axis[i] /= length;
+        joint->axis[i] = clean_cosine(joint->axis[i] / length);
     return PF_OK;
 }
 
@@ -219,11 +221,29 @@ static pf_status read_joint(UrdfRobot *robot, const XmlElement *element, pf_erro
     return PUSH(robot->scratch, robot->joints, joint) ? PF_OK : FAIL_NO_MEMORY(error);
 }
 
+/* A macro that makes a left and a right hand often forgets the side in <mimic>. NULL when no joint fits that. */
+static const char *leader_on_same_side(const UrdfRobot *robot, const char *follower, const char *leader)
+{
+    if (!leader || names_find(&robot->joint_names, leader) != NAME_ABSENT)
+        return NULL;
+    for (const char *end = strpbrk(follower, "_-/"); end; end = strpbrk(end + 1, "_-/")) {
+        const char *name = arena_printf(robot->scratch, "%.*s%s", (int)(end + 1 - follower), follower, leader);
+        if (name && strcmp(name, follower) != 0 && names_find(&robot->joint_names, name) != NAME_ABSENT)
+            return name;
+    }
+    return NULL;
+}
+
 static pf_status read_mimic(UrdfRobot *robot, UrdfJoint *joint, pf_error *error)
 {
     const XmlElement *mimic = xml_child(joint->element, "mimic");
     if (!mimic || joint->type == URDF_FIXED)
         return PF_OK;
+    const char *written = xml_attribute(mimic, "joint");
+    const char *meant = leader_on_same_side(robot, joint->name, written);
+    if (meant)
+        return FAIL_AT(error, xml_attribute_place(mimic, "joint"), "unknown joint '%s'; did you mean '%s'?", written,
+                       meant);
     TRY(read_reference(mimic, "joint", &robot->joint_names, &joint->leader, error));
     const UrdfJoint *leader = &robot->joints.items[joint->leader];
     if (leader == joint)

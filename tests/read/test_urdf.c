@@ -223,6 +223,28 @@ static void what_is_used_but_doubtful_gets_a_warning(void **state)
     assert_non_null(strstr(mechanism->warnings.items[0], "negative principal moment"));
 }
 
+static void a_joint_called_t_leaves_that_name_to_the_time(void **state)
+{
+    (void)state;
+    const char *urdf = ROBOT(LINK("a") LINK("t") JOINT("t", "revolute", "a", "t", ""));
+    const Mechanism *mechanism = load(urdf, (UrdfImport){.with_efforts = true});
+    assert_string_equal(mechanism->coordinates.items[0].name, "joint.t");
+    assert_string_equal(mechanism->inputs.items[0].name, "effort.t");
+    assert_non_null(strstr(mechanism->warnings.items[0], "robot.urdf:2: 't' is the time"));
+
+    mechanism = load(urdf, (UrdfImport){.prefix = "left."});
+    assert_string_equal(mechanism->coordinates.items[0].name, "left.t");
+    assert_int_equal(mechanism->warnings.count, 0);
+}
+
+static void rounding_in_an_axis_does_not_tilt_it(void **state)
+{
+    (void)state;
+    const Body *b = &load(ONE_JOINT("revolute", "<axis xyz='0 -1 6.12323e-17'/>"), (UrdfImport){0})->bodies.items[1];
+    assert_int_equal(axis_of(b, 0).at[1], EXPR_ZERO);
+    assert_int_equal(axis_of(b, 2).at[1], EXPR_ZERO);
+}
+
 static void assert_refused(const char *urdf, int line, const char *cause)
 {
     robot_close(&robot);
@@ -251,6 +273,9 @@ static void faults_are_refused_with_their_line_and_cause(void **state)
     assert_refused(ONE_JOINT("revolute", "<origin rpy='1 2 3 4'/>"), 3, "three finite numbers");
     assert_refused(ONE_JOINT("revolute", "<origin xyz='0 0 1e200'/>"), 3, "limit");
     assert_refused(ONE_JOINT("revolute", "<mimic joint='k'/>"), 3, "unknown joint 'k'");
+    assert_refused(ROBOT(LINK("a") LINK("b") LINK("c") JOINT("Right_q1", "revolute", "a", "b", "")
+                             JOINT("Right_q2", "revolute", "b", "c", "<mimic joint='q1'/>")),
+                   2, "did you mean 'Right_q1'");
     assert_refused(ONE_JOINT("revolute", "<mimic joint='j'/>"), 3, "mimics itself");
     assert_refused(ONE_LINK("<inertial><mass value='3,5'/>" TENSOR "</inertial>"), 3, "a point for decimals");
     assert_int_equal(robot.error.column, strlen("<inertial><mass value='") + 1);
@@ -301,6 +326,8 @@ int main(void)
         cmocka_unit_test(visuals_become_shapes_and_bad_ones_are_left_out),
         cmocka_unit_test(untidy_files_give_the_same_name),
         cmocka_unit_test(what_is_used_but_doubtful_gets_a_warning),
+        cmocka_unit_test(a_joint_called_t_leaves_that_name_to_the_time),
+        cmocka_unit_test(rounding_in_an_axis_does_not_tilt_it),
         cmocka_unit_test(faults_are_refused_with_their_line_and_cause),
         cmocka_unit_test(files_past_a_limit_are_refused),
     };
