@@ -56,6 +56,8 @@ static double larger(double a, double b)
     return a > b ? a : b;
 }
 
+/* An entry that is cleared as rounding keeps its size. Another row may hold the same tiny number with all its digits,
+ * and what is left when the two are subtracted is no pivot. */
 static void load(Tableau *t, const double *values, const double *sizes, const double *weights, double tolerance)
 {
     const Pattern *pattern = &t->pattern;
@@ -69,12 +71,13 @@ static void load(Tableau *t, const double *values, const double *sizes, const do
         t->weights[i] = weights[i];
         for (int j = 0; j < pattern->columns; j++)
             row[j] = size[j] = 0;
-        for (int k = pattern->start[i]; weights[i] > 0 && k < pattern->start[i + 1]; k++)
+        for (int k = pattern->start[i]; weights[i] > 0 && k < pattern->start[i + 1]; k++) {
+            size[pattern->column[k]] = weights[i] * sizes[k];
             if (fabs(values[k]) > tolerance * sizes[k]) {
                 row[pattern->column[k]] = weights[i] * values[k];
-                size[pattern->column[k]] = weights[i] * sizes[k];
                 is_live = true;
             }
+        }
         if (is_live)
             t->row_of[t->live++] = i;
     }
@@ -136,7 +139,7 @@ static void exchange(Tableau *t, int k, double tolerance)
     double inverse = 1 / pivot_row[k];
     for (int i = 0; i < t->live; i++) {
         double *row = row_at(t, i);
-        if (i == k || row[k] == 0)
+        if (i == k || (row[k] == 0 && (i < k || sizes_at(t, i)[k] == 0)))
             continue;
         double factor = row[k] * inverse;
         for (int j = 0; j < n; j++)

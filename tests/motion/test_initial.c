@@ -224,6 +224,15 @@ static void redundant_and_empty_rows_change_nothing(void **state)
            0.6, 0.8, 0.64, -0.48);
 }
 
+/* Both rows are x' + 1e-17 y' = z', but the second gets its small number from a sum that cancels. */
+static void a_tiny_entry_that_one_copy_of_a_row_rounds_away_is_no_pivot(void **state)
+{
+    (void)state;
+    EXPECT("coord x, y, z\nconstraint x' + 1e-17*y' = z'\nconstraint 3*x' + ((3e-17 + x) - sqrt(x^2))*y' = 3*z'\n"
+           "init x = 0.5\nguess x' = 1, y' = 2",
+           0.5, 0, 0, 0.5, 2, 0.5);
+}
+
 static void a_weld_by_nine_rows_is_harmless(void **state)
 {
     (void)state;
@@ -304,6 +313,7 @@ int main(void)
         cmocka_unit_test(a_singular_guess_is_nudged_the_same_way_each_time),
         cmocka_unit_test(attitudes_come_from_matrices_and_from_values),
         cmocka_unit_test(redundant_and_empty_rows_change_nothing),
+        cmocka_unit_test(a_tiny_entry_that_one_copy_of_a_row_rounds_away_is_no_pivot),
         cmocka_unit_test(a_weld_by_nine_rows_is_harmless),
         cmocka_unit_test(bricards_loop_closes_from_off_its_surface),
         cmocka_unit_test(a_disabled_constraint_takes_no_part),
