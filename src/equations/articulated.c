@@ -50,11 +50,16 @@ static void eliminate(Graph *graph, SpatialInertia *inertia, int s, Pivot *pivot
         inertia->at[i][s] = inertia->at[s][i] = EXPR_ZERO;
 }
 
+static double inertia_scale(const TreeLink *link, int s)
+{
+    return s >= LINEAR ? link->mass_scale : link->moment_scale;
+}
+
 /* What the links beyond bring may have cancelled already, so their own inertias count too. */
 static Expr pivot_size(Graph *graph, const TreeLink *link, const SpatialInertia *inertia, int s)
 {
     int first = s >= LINEAR ? LINEAR : ANGULAR;
-    double scale = s >= LINEAR ? link->mass_scale : link->moment_scale;
+    double scale = inertia_scale(link, s);
     Expr size = expr_constant(graph, scale > 0 ? scale : 1);
     for (int i = first; i < first + 3; i++)
         size = expr_add(graph, size, expr_unary(graph, OP_ABS, inertia->at[i][i]));
@@ -213,6 +218,13 @@ SparseRow articulated_reduce(Articulated *factor, SparseRow force)
 Expr articulated_inverse_pivot(const Articulated *factor, int speed)
 {
     return factor->pivots[speed - factor->tree->first_speed].inverse;
+}
+
+double articulated_pivot_scale(const Articulated *factor, int speed)
+{
+    speed -= factor->tree->first_speed;
+    const Joint *joint = &factor->joints[factor->pivots[speed].link];
+    return inertia_scale(joint->link, joint_component(joint, speed - joint->first_speed));
 }
 
 Expr articulated_condition(Articulated *factor)

@@ -23,6 +23,9 @@ SparseRow articulated_reduce(Articulated *factor, SparseRow force);
 Expr articulated_inverse_pivot(const Articulated *factor, int speed);
 void articulated_expand(Articulated *factor, const Expr *reduced, Expr *accelerations); /* L^-T reduced */
 
+/* The largest mass or moment of inertia that a speed's joint carries, to compare its pivot with. */
+double articulated_pivot_scale(const Articulated *factor, int speed);
+
 /* The sum, over the pivots that can vanish, of their terms' size over their value. It is large or not finite when
  * some motion moves no inertia or a negative one, and the constant zero when that cannot happen. */
 Expr articulated_condition(Articulated *factor);

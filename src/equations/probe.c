@@ -32,6 +32,7 @@ bool probe_init(Probe *probe, const UnrolledRequest *request, Arena *scratch)
 void probe_free(Probe *probe)
 {
     evaluator_free(&probe->evaluator);
+    evaluator_free(&probe->other_state);
 }
 
 void probe_limit_block(Probe *probe, int size)
@@ -64,6 +65,10 @@ bool probe_rows(Probe *probe, ProbedRow *rows, int count)
         rows[i].vanishes = true;
         for (int k = 0; rows[i].vanishes && k < rows[i].coefficients.count; k++)
             rows[i].vanishes = probe_is_rounding(probe, &rows[i], k);
+        rows[i].is_idle = rows[i].vanishes;
+        for (int k = 0; rows[i].is_idle && k < rows[i].coefficients.count; k++)
+            rows[i].is_idle = fabs(probe_value_elsewhere(probe, rows[i].coefficients.values[k])) <=
+                              ROUNDING * probe_value_elsewhere(probe, rows[i].sizes[k]);
     }
     return !probe_failed(probe);
 }
@@ -99,6 +104,13 @@ bool probe_elsewhere(Probe *probe, int seed, Evaluator *elsewhere)
             q[i] /= length;
     }
     return true;
+}
+
+double probe_value_elsewhere(Probe *probe, Expr e)
+{
+    if (!probe->other_state.variables && !probe_elsewhere(probe, 0, &probe->other_state))
+        return NAN;
+    return evaluator_value(&probe->other_state, e);
 }
 
 Articulated *probe_tree(Probe *probe, int tree)

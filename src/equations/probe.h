@@ -18,6 +18,7 @@ typedef struct Probe {
     double *least_position;
 
     /* Made when first needed. */
+    Evaluator other_state;
     Articulated **trees;
     Slopes slopes;
     SparseRow *mass; /* the lower triangle, without the trees */
@@ -30,6 +31,7 @@ typedef struct ProbedRow {
     SparseRow coefficients;
     Expr *sizes;   /* of the terms that each coefficient was summed from */
     bool vanishes; /* every coefficient is zero or rounding */
+    bool is_idle;  /* it vanishes in other states too */
 } ProbedRow;
 
 bool probe_init(Probe *probe, const UnrolledRequest *request, Arena *scratch);
@@ -48,7 +50,7 @@ static inline bool probe_failed(const Probe *probe)
 /* Fails the graph as too large, before the work is done, for a dense block beyond UNROLLED_MAX_BLOCK. */
 void probe_limit_block(Probe *probe, int size);
 
-/* Fills `sizes` and `vanishes`. */
+/* Fills `sizes`, `vanishes` and `is_idle`. */
 bool probe_rows(Probe *probe, ProbedRow *rows, int count);
 bool probe_is_rounding(Probe *probe, const ProbedRow *row, int entry);
 
@@ -57,6 +59,9 @@ double probe_blur(Probe *probe, const ProbedRow *row, const double *weights);
 
 /* Values at another state with the same parameters, a different one for each `seed`. The caller frees the evaluator. */
 bool probe_elsewhere(Probe *probe, int seed, Evaluator *elsewhere);
+
+/* The value at one such state. NaN when memory runs out. */
+double probe_value_elsewhere(Probe *probe, Expr e);
 
 Articulated *probe_tree(Probe *probe, int tree);
 const SparseRow *probe_mass(Probe *probe);

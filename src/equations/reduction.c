@@ -149,11 +149,11 @@ static bool reduce_rows(Probe *probe, Reduction *reduction, const ProbedRow *row
     if (!speeds || !slopes || !reduction->rows || !row_sum_init(&sum, probe->arena, probe->mechanism->speed_count))
         return false;
     for (int i = 0; i < count; i++)
-        if (!reduction->is_solved[i] && !rows[i].vanishes)
+        if (!reduction->is_solved[i] && !rows[i].is_idle)
             speeds[i] = rows[i].equation->speed;
     expr_jacobian(probe->graph, speeds, count, VAR_SPEED, reduction->basis, probe->arena, slopes);
     for (int i = 0; i < count; i++) {
-        if (!rows[i].vanishes && rows[i].row->level == LEVEL_ACCELERATION) {
+        if (!rows[i].is_idle && rows[i].row->level == LEVEL_ACCELERATION) {
             SparseRow row = rows[i].coefficients;
             for (int k = 0; k < row.count; k++)
                 row_sum_add_row(&sum, probe->graph, row.values[k], reduction->basis[row.columns[k]]);
@@ -161,7 +161,11 @@ static bool reduce_rows(Probe *probe, Reduction *reduction, const ProbedRow *row
         }
         reduction->rows[i] = (ProbedRow){.equation = rows[i].equation, .row = rows[i].row, .coefficients = slopes[i]};
     }
-    return probe_rows(probe, reduction->rows, count);
+    if (!probe_rows(probe, reduction->rows, count))
+        return false;
+    for (int i = 0; i < count; i++)
+        reduction->rows[i].vanishes |= rows[i].vanishes;
+    return true;
 }
 
 bool reduction_choose(Probe *probe, const ProbedRow *rows, int count, Reduction *reduction)

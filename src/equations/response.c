@@ -62,7 +62,7 @@ static NullStep *solved_steps(const Solver *solver, int room)
     if (!steps || !rows || !solver->reduction.count)
         return steps;
     for (int i = 0; i < solver->count; i++)
-        if (!solver->rows[i].vanishes)
+        if (!solver->rows[i].is_idle)
             rows[i] = solver->rows[i].coefficients;
     const SparseRow *by_speed = sparse_transpose(probe->arena, rows, solver->count, speed_count_of(solver));
     for (int s = 0; by_speed && s < solver->reduction.count; s++) {
@@ -224,7 +224,7 @@ static bool solve(const Solver *solver, Problem problem, Response *response)
     Graph *graph = solver->probe->graph;
     if (!solve_once(solver, problem, response))
         return false;
-    if (!solver->is_lopsided || !problem.force)
+    if (!solver->is_refined || !problem.force)
         return true;
     Expr *missing = NEW(solver->probe->arena, Expr, solver->count);
     for (int i = 0; missing && i < solver->count; i++) {
@@ -276,7 +276,7 @@ bool solver_least_norm(const Solver *solver, Expr *multipliers)
     const Saddle *saddle = &solver->saddle;
     bool is_redundant = false;
     for (int i = 0; i < solver->count; i++)
-        is_redundant |= !solver->kept[i] && !solver->rows[i].vanishes;
+        is_redundant |= !solver->kept[i] && !solver->rows[i].is_idle;
     if (!is_redundant)
         return true;
 
@@ -285,7 +285,7 @@ bool solver_least_norm(const Solver *solver, Expr *multipliers)
     for (int k = 0; steps && k < saddle->size; k++) {
         const Pivot *pivot = &saddle->pivots[k];
         int row = pivot->node - saddle->speed_count;
-        if (row < 0 || solver->rows[row].vanishes || (solver->reduction.count && solver->reduction.is_solved[row]))
+        if (row < 0 || solver->rows[row].is_idle || (solver->reduction.count && solver->reduction.is_solved[row]))
             continue;
         NullStep *step = &steps[count++];
         *step = (NullStep){row, !solver->kept[row], sparse_reserve(probe->arena, pivot->column.count)};

@@ -20,6 +20,9 @@ static const double LARGEST_MULTIPLE = 2, LARGEST_SPARSE_MULTIPLE = 50;
  * of least norm, which it takes nearly whole, lose no digits. */
 static const double MUCH_LARGER = 1e4;
 
+/* A dropped row's entry, with the rows at unit size, is rounding below this. */
+static const double UNTIED = 1e-12;
+
 enum {
     FEW_ROWS = 48,
     LARGEST_EARLY_BLOCK = 32 /* speeds that M couples in blocks up to this size go before all rows */
@@ -40,6 +43,7 @@ typedef struct Elimination {
     const SparseRow *by_speed; /* the rows of each speed */
     int *waiting;              /* by row: how many of its speeds remain */
     bool *is_due, *is_stacked; /* by row */
+    bool *lingers;             /* by node: a dropped row that stays in the matrix to the end */
     int *stack;
     Total mass_condition, row_condition, lowest_mass;
 } Elimination;
@@ -60,6 +64,11 @@ static bool is_row(const Elimination *state, int node)
     return node >= state->system->speed_count;
 }
 
+static bool is_settled(const Elimination *state, int node)
+{
+    return state->matrix.removed[node] || state->lingers[node];
+}
+
 static void eliminate(Elimination *state, int node, Expr inverse, SparseRow entries)
 {
     Graph *graph = state->probe->graph;
@@ -73,8 +82,9 @@ static void eliminate(Elimination *state, int node, Expr inverse, SparseRow entr
         if (is_row(state, other) != is_row(state, node))
             state->before[other] = expr_add_product(graph, state->before[other], negated, entries.values[i]);
         for (int j = 0; j <= i; j++)
-            symmetric_add(&state->matrix, graph, other, entries.columns[j],
-                          expr_mul(graph, negated, entries.values[j]));
+            if (!state->lingers[other] || !state->lingers[entries.columns[j]])
+                symmetric_add(&state->matrix, graph, other, entries.columns[j],
+                              expr_mul(graph, negated, entries.values[j]));
     }
     state->matrix.removed[node] = true;
     state->saddle->pivots[state->done++] = (Pivot){node, as_computed(graph, inverse), column};
@@ -114,7 +124,7 @@ static double pivot_of(Elimination *state, int node)
 
 static bool is_ready_row(const Elimination *state, int node)
 {
-    return is_row(state, node) && !state->matrix.removed[node] && !state->waiting[node - state->system->speed_count];
+    return is_row(state, node) && !is_settled(state, node) && !state->waiting[node - state->system->speed_count];
 }
 
 static bool is_larger_copy(Elimination *state, int node, int other, double entry)
@@ -148,13 +158,44 @@ static int better_neighbour(Elimination *state, int node, SparseRow entries)
     return best;
 }
 
+static bool is_tied_elsewhere(Elimination *state, int node, int other, Expr entry)
+{
+    Probe *probe = state->probe;
+    double value = probe_value_elsewhere(probe, entry);
+    double squares =
+        probe_value_elsewhere(probe, state->before[node]) * probe_value_elsewhere(probe, state->before[other]);
+    return !(value * value <= UNTIED * UNTIED * fabs(squares));
+}
+
+/* Where axes happen to line up, as at a heading of zero, a row depends on fewer rows than it will a moment later. The
+ * accelerations stay right, but the multipliers of least norm need its ties to the rows that are still to come. So it
+ * lingers, and their columns of L take it in. Along a chain that would fill L, so there the ties are only watched. */
+static void drop_row(Elimination *state, int node)
+{
+    Graph *graph = state->probe->graph;
+    SparseRow entries = symmetric_row(&state->matrix, node);
+    for (int k = 0; k < entries.count && !state->lingers[node]; k++) {
+        int other = entries.columns[k];
+        if (state->lingers[other] || !is_tied_elsewhere(state, node, other, entries.values[k]))
+            continue;
+        state->lingers[node] = state->system->row_count <= FEW_ROWS;
+        double other_square = is_row(state, other) ? terms_square(state, other) : own_square(state, other);
+        double weight = 1 / sqrt(terms_square(state, node) * other_square);
+        if (!state->lingers[node] && isfinite(weight))
+            state->saddle->stray_ties = expr_add_product(graph, state->saddle->stray_ties, expr_constant(graph, weight),
+                                                         expr_unary(graph, OP_ABS, entries.values[k]));
+    }
+    if (!state->lingers[node])
+        eliminate(state, node, EXPR_ZERO, (SparseRow){0});
+}
+
 static void drop_if_dependent(Elimination *state, int node)
 {
     if (!is_ready_row(state, node))
         return;
     double pivot = pivot_of(state, node);
     if (isfinite(pivot) && pivot <= DEPENDENT * own_square(state, node) + DROWNED * terms_square(state, node))
-        eliminate(state, node, EXPR_ZERO, (SparseRow){0});
+        drop_row(state, node);
 }
 
 static void keep_row(Elimination *state, int node, SparseRow entries)
@@ -179,7 +220,7 @@ static void settle_row(Elimination *state, int first)
         int node = state->stack[depth - 1];
         state->is_stacked[node - speed_count] = true;
         drop_if_dependent(state, node);
-        if (state->matrix.removed[node]) {
+        if (is_settled(state, node)) {
             depth--;
             continue;
         }
@@ -279,6 +320,10 @@ static bool load_system(Elimination *state)
         return false;
     for (int i = 0; i < state->saddle->size; i++) {
         SparseRow row = is_row(state, i) ? system->rows[i - system->speed_count].coefficients : system->mass[i];
+        if (is_row(state, i) && system->rows[i - system->speed_count].vanishes) {
+            state->lingers[i] = row.count > 0 && system->row_count <= FEW_ROWS;
+            row = state->lingers[i] ? row : (SparseRow){0};
+        }
         for (int k = 0; k < row.count; k++)
             symmetric_add(&state->matrix, state->probe->graph, i, row.columns[k], row.values[k]);
         state->before[i] = state->matrix.diagonal[i];
@@ -312,16 +357,20 @@ bool saddle_factor(Probe *probe, const SaddleSystem *system, Saddle *saddle)
                          .waiting = NEW(arena, int, system->row_count),
                          .is_due = NEW(arena, bool, system->row_count),
                          .is_stacked = NEW(arena, bool, system->row_count),
+                         .lingers = NEW(arena, bool, size),
                          .stack = NEW(arena, int, system->row_count),
                          .lowest_mass = {EXPR_ONE, EXPR_ONE}};
     int *nodes = NEW(arena, int, size), count = 0;
     if (arena->failed || !load_system(&state) || !eliminate_all(&state, nodes, list_early_speeds(system, arena, nodes)))
         return false;
     for (int node = 0; node < size; node++)
-        if (!state.matrix.removed[node])
+        if (!is_settled(&state, node))
             nodes[count++] = node;
     if (!eliminate_all(&state, nodes, count))
         return false;
+    for (int node = 0; node < size; node++)
+        if (state.lingers[node])
+            eliminate(&state, node, EXPR_ZERO, (SparseRow){0});
 
     Expr mass = if_positive(graph, state.mass_condition.fixed, state.lowest_mass.fixed);
     saddle->mass_condition =

@@ -17,6 +17,7 @@ typedef struct SaddleRow {
     /* The square of its terms' size in the metric M^-1 is blur times its own square, or times `whole` if that is more.
      */
     double blur, whole;
+    bool vanishes; /* at this state, so it is dropped whatever its pivot */
 } SaddleRow;
 
 typedef struct SaddleSystem {
@@ -40,6 +41,9 @@ typedef struct Saddle {
     /* Sums of each pivot's diagonal, before its own kind was eliminated, over the pivot. The first is not finite
      * when a pivot is not positive. */
     Expr mass_condition, row_condition;
+
+    /* L says how each dropped row depends on those kept, for as long as this is zero or rounding. */
+    Expr stray_ties;
 } Saddle;
 
 bool saddle_factor(Probe *probe, const SaddleSystem *system, Saddle *saddle);

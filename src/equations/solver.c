@@ -12,8 +12,9 @@
 static const double SINGULAR_MASS = 1e7, SINGULAR_TREE = 1e10;
 
 /* A light speed that a row ties to a heavy one gets the difference of two large accelerations, and loses as many
- * digits as their masses are apart. Beyond this ratio the solve is refined. */
-static const double LOPSIDED = 1e8;
+ * digits as their masses are apart. So do rows that restrain a light combination of heavy speeds. Beyond this ratio the
+ * solve is refined. */
+static const double LOPSIDED = 1e6;
 
 /* The row as the saddle sees it: a tree's part is replaced by L^-1 of it. Its columns are then in no order. */
 static SparseRow through_trees(const Solver *solver, SparseRow row, const Expr *inverse_pivots)
@@ -83,13 +84,14 @@ static bool factor_form(Solver *solver, const SparseRow *mass, const Expr *inver
         solver->weights[i] = weight > 0 && isfinite(weight) ? weight : 0;
     }
     for (int i = 0; i < solver->count; i++) {
-        SparseRow row = rows[i].vanishes ? (SparseRow){0} : rows[i].coefficients;
+        SparseRow row = rows[i].is_idle ? (SparseRow){0} : rows[i].coefficients;
         saddle_rows[i] = (SaddleRow){.coefficients = probe->mechanism->trees.count && row.count
                                                          ? through_trees(solver, row, inverse_pivots)
                                                          : row,
-                                     .blur = probe_blur(probe, &rows[i], solver->weights)};
+                                     .blur = probe_blur(probe, &rows[i], solver->weights),
+                                     .vanishes = rows[i].vanishes};
     }
-    solver->is_lopsided = has_lopsided_row(solver, rows);
+    solver->is_refined = has_lopsided_row(solver, rows);
     SaddleSystem system = {speed_count, solver->count, mass, inverse_pivots, saddle_rows};
     return saddle_factor(probe, &system, &solver->saddle);
 }
@@ -247,6 +249,28 @@ static bool choose_form(Solver *solver, bool may_reduce, bool *is_last)
     }
 }
 
+/* Whether some motion is far lighter than the speeds that it is made of. */
+static bool has_light_motion(const Solver *solver)
+{
+    Probe *probe = solver->probe;
+    double ratio = probe_value(probe, solver->saddle.mass_condition) + probe_value(probe, trees_condition(solver));
+    for (int t = 0; t < probe->mechanism->trees.count; t++) {
+        const Tree *tree = &probe->mechanism->trees.items[t];
+        for (int i = tree->first_speed; solver->is_recursive[t] && i < tree->first_speed + tree->speed_count; i++)
+            ratio = fmax(ratio, articulated_pivot_scale(probe->trees[t], i) * solver->weights[i]);
+    }
+    return ratio > LOPSIDED;
+}
+
+/* Rows that the reduction solves are never set against a free motion. */
+static bool saddle_keeps_a_row(const Solver *solver)
+{
+    for (int i = 0; i < solver->count; i++)
+        if (solver->saddle.kept[i])
+            return true;
+    return false;
+}
+
 bool solver_factor(Solver *solver, bool may_reduce)
 {
     Probe *probe = solver->probe;
@@ -257,14 +281,20 @@ bool solver_factor(Solver *solver, bool may_reduce)
     if (!solver->is_recursive || !solver->weights || !choose_form(solver, may_reduce, &is_last))
         return false;
 
+    bool cancels = saddle_keeps_a_row(solver);
+    solver->is_refined |= cancels && has_light_motion(solver);
+    bool is_exposed = cancels && !solver->is_refined;
+
     solver->kept = solver->saddle.kept;
     for (int s = 0; s < solver->reduction.count; s++)
         solver->kept[solver->reduction.solved[s].row] = true;
     for (int i = 0; i < solver->count; i++)
         solver->wants_sizes |= !solver->kept[i] && solver->rows[i].coefficients.count;
 
-    Expr mass = expr_scale(graph, is_last ? LAST_MASS_WEIGHT : MASS_WEIGHT, solver->saddle.mass_condition);
-    mass = expr_add(graph, mass, expr_scale(graph, LAST_MASS_WEIGHT, trees_condition(solver)));
+    double weight = is_exposed ? UNREFINED_MASS_WEIGHT : is_last ? LAST_MASS_WEIGHT : MASS_WEIGHT;
+    double tree_weight = is_exposed ? UNREFINED_MASS_WEIGHT : LAST_MASS_WEIGHT;
+    Expr mass = expr_add(graph, expr_scale(graph, weight, solver->saddle.mass_condition),
+                         expr_scale(graph, tree_weight, trees_condition(solver)));
     solver->condition =
         expr_add(graph, expr_add(graph, mass, solver->reduction.condition), solver->saddle.row_condition);
     return !probe_failed(probe);

@@ -6,8 +6,8 @@
 #include "equations/reduction.h"
 #include "equations/saddle.h"
 
-/* The weight of the mass in the condition: less when no other form could do better. */
-static const double MASS_WEIGHT = 1e-3, LAST_MASS_WEIGHT = 1e-6;
+/* The mass's weight in the condition: less when no other form could do better, more when a refinement could. */
+static const double UNREFINED_MASS_WEIGHT = 0.1, MASS_WEIGHT = 1e-3, LAST_MASS_WEIGHT = 1e-6;
 
 typedef struct Solver {
     /* The caller fills these. The rows from `count` up to `total` are not imposed, but may make a singular mass
@@ -25,7 +25,7 @@ typedef struct Solver {
     Slopes slopes;
     double *stiffness;  /* D in M + A'D A, by row; NULL unless the mass is singular */
     bool *is_recursive; /* by tree: whether the articulated-body recursion is its factor */
-    bool is_lopsided;   /* whether a row joins masses so different that a solve needs refining */
+    bool is_refined;    /* whether the rows cancel so much of the free motion that a solve takes a second step */
     Saddle saddle;
 } Solver;
 

@@ -187,6 +187,7 @@ static bool unroll(Unrolling *unrolling, const UnrolledRequest *request)
         !solver_motion(solver, &unrolling->response))
         return false;
     result->checks.condition = solver->condition;
+    result->checks.mismatch = solver->saddle.stray_ties;
     if (!add_friction_and_control(unrolling, request->arena))
         return false;
     check_dropped(unrolling, solver->kept, count, &unrolling->response);

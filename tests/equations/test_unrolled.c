@@ -225,6 +225,84 @@ static void a_force_on_a_tiny_mass_reaches_the_heavy_one_exactly(void **state)
     }
 }
 
+/* With x = 0.3 y, the forces do the work -1.97 dy, and the inertia is 1 + J, or 0.09 + J when the masses are apart. */
+static void rows_that_restrain_a_light_motion_lose_no_digits(void **state)
+{
+    (void)state;
+    Arena arena = {0};
+    for (int digits = 6; digits <= 12; digits++) {
+        for (int k = 0; k < 2; k++) {
+            Rig rig;
+            open_at(&rig,
+                    arena_printf(&arena,
+                                 "coord x, y\nkinetic (x' + %s*y')^2/2 + 0.7e-%d*y'^2/2\nforce x = 1.1, y = -2.3\n"
+                                 "constraint x = 0.3*y",
+                                 k ? "0.7" : "0", digits + !k),
+                    NULL, NULL);
+            double expected = -1.97 / ((k ? 1 : 0.09) + 0.7 * pow(10, -digits - !k));
+            assert_true(rig_is_sound(&rig));
+            assert_within(rig_value(&rig, rig.solve.acceleration[1]), expected, EXACT);
+            rig_close(&rig);
+        }
+    }
+    arena_free(&arena);
+}
+
+/* Two hinges on one line, with a light link between them, turn a wheel at (1 + 0.3) a. The forces do 1.79 da. */
+static void a_mimic_joint_beside_a_light_link_loses_no_digits(void **state)
+{
+    (void)state;
+    Rig rig;
+    open_at(&rig, "import \"light_link.urdf\"\nforce a = 1.1, b = 2.3", NULL, NULL);
+    assert_true(rig_is_sound(&rig));
+    assert_within(rig_value(&rig, rig.solve.acceleration[0]), 1.79 / (1.69 + 3e-9), EXACT);
+    rig_close(&rig);
+}
+
+/* At s = 0 one row is a copy of another, or is zero, as for two wheels at a heading of zero. LAPACK gives the rest. */
+static void multipliers_have_least_norm_after_a_start_where_rows_line_up(void **state)
+{
+    (void)state;
+    const char *masses[] = {"1", "(2 + sin(x + y + s))"};
+    const char *rows[][3] = {{"x' + z'", "x' + z' + s*(y' + z')", "y' + z'"}, {"x' + z'", "s*(y' + z')", "y' + z'"}};
+    Arena arena = {0};
+    for (int k = 0; k < 2 * 2 * 6; k++) {
+        const char *const *set = rows[k / 6 % 2];
+        int first = k % 3, second = (first + 1 + k / 3 % 2) % 3;
+        Rig rig;
+        open_at(&rig,
+                arena_printf(&arena,
+                             "coord s, x, y, z\nkinetic (s'^2 + x'^2 + 2*y'^2 + %s*z'^2)/2\nforce x = 1, y = 2\n"
+                             "constraint %s = 0\nconstraint %s = 0\nconstraint %s = 0",
+                             masses[k / 12], set[first], set[second], set[3 - first - second]),
+                NULL, NULL);
+        rig_set(&rig, (double[]){0.4, 0, 0, 0}, NULL);
+        assert_true(rig_is_sound(&rig));
+        assert_all_close(&rig, rig.solve.multiplier, rig_dense_motion(&rig) + rig.n, 3, EXACT);
+        rig_close(&rig);
+    }
+    arena_free(&arena);
+}
+
+static void among_many_rows_the_mismatch_sees_that_they_no_longer_line_up(void **state)
+{
+    (void)state;
+    Rig rig;
+    rig_open(&rig, "coord s, x[20], y[20], z[20]\nkinetic s'^2/2\nfor k in 1..20\n"
+                   "kinetic (x[k]'^2 + y[k]'^2 + z[k]'^2)/2\nforce x[k] = 1, y[k] = 2\n"
+                   "constraint [x[k]' + z[k]', x[k]' + z[k]' + s*(y[k]' + z[k]'), y[k]' + z[k]'] = 0\n"
+                   "constraint x[k]' + z[k]' - s*(y[k]' + z[k]') = 0\nend");
+    for (int k = 0; k < 2; k++) {
+        rig_unroll(&rig);
+        assert_true(rig_is_sound(&rig));
+        rig.q[0] += 0.4;
+        rig_set(&rig, NULL, NULL);
+        assert_int_equal(rig_is_sound(&rig), k == 1);
+    }
+    assert_all_close(&rig, rig.solve.multiplier, rig_dense_motion(&rig) + rig.n, rig.m, EXACT);
+    rig_close(&rig);
+}
+
 static void a_disabled_constraint_is_left_out(void **state)
 {
     (void)state;
@@ -375,6 +453,10 @@ int main(void)
                                        cmocka_unit_test(a_state_with_no_answer_has_bad_checks),
                                        cmocka_unit_test(a_weld_by_nine_rows_keeps_the_well_founded_three),
                                        cmocka_unit_test(a_force_on_a_tiny_mass_reaches_the_heavy_one_exactly),
+                                       cmocka_unit_test(rows_that_restrain_a_light_motion_lose_no_digits),
+                                       cmocka_unit_test(a_mimic_joint_beside_a_light_link_loses_no_digits),
+                                       cmocka_unit_test(multipliers_have_least_norm_after_a_start_where_rows_line_up),
+                                       cmocka_unit_test(among_many_rows_the_mismatch_sees_that_they_no_longer_line_up),
                                        cmocka_unit_test(a_disabled_constraint_is_left_out),
                                        cmocka_unit_test(a_singular_mass_gives_the_true_motion),
                                        cmocka_unit_test(friction_takes_the_normal_force_and_a_state_sees_it),
