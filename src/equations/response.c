@@ -189,54 +189,71 @@ static bool solve_whole(const Solver *solver, const Problem *problem, Expr *valu
     return true;
 }
 
-static bool solve_once(const Solver *solver, Problem problem, Response *response)
+/* Gives only the multipliers of the rows that the saddle keeps. */
+static bool solve_once(const Solver *solver, const Problem *problem, Response *response)
 {
     Probe *probe = solver->probe;
     int speed_count = speed_count_of(solver);
     Expr *values = NEW(probe->arena, Expr, speed_count + solver->count), *targets = values + speed_count;
     *response =
         (Response){.acceleration = NEW(probe->arena, Expr, speed_count), .size = NEW(probe->arena, Expr, speed_count)};
-    if (!problem.force)
-        problem.force = NEW(probe->arena, Expr, speed_count);
     if (probe_failed(probe))
         return false;
     for (int i = 0; i < solver->count; i++)
-        targets[i] = target_of(solver, &problem, i);
-    if (!(solver->reduction.count ? solve_reduced : solve_whole)(solver, &problem, values, response))
+        targets[i] = target_of(solver, problem, i);
+    if (!(solver->reduction.count ? solve_reduced : solve_whole)(solver, problem, values, response))
         return false;
-    if (!problem.wants_reaction)
-        return !probe_failed(probe);
-
     response->multiplier = targets;
-    response->reaction = NEW(probe->arena, Expr, speed_count);
     for (int i = 0; i < solver->count; i++)
         response->multiplier[i] = expr_neg(probe->graph, targets[i]);
-    if (!response->reaction || (solver->reduction.count && !find_solved_multipliers(solver, &problem, response)))
-        return false;
-    for (int i = 0; i < solver->count; i++)
-        sparse_add_scaled(probe->graph, response->reaction, response->multiplier[i], solver->rows[i].coefficients);
     return !probe_failed(probe);
 }
 
-/* The refinement puts right what rounding left of A x = targets. It has no force, so nothing cancels in it. */
+static void add_reaction(const Solver *solver, const Expr *multipliers, Expr *force)
+{
+    for (int i = 0; i < solver->count; i++)
+        sparse_add_scaled(solver->probe->graph, force, multipliers[i], solver->rows[i].coefficients);
+}
+
+static void add_each(Graph *graph, Expr *sums, const Expr *more, int count)
+{
+    for (int i = 0; more && i < count; i++)
+        sums[i] = expr_add(graph, sums[i], more[i]);
+}
+
+/* Solves again, with the reaction found so far among the forces. The free motion is then nearly the true one, so no
+ * large accelerations cancel. To correct A x alone would leave their rounding in the motions that the rows allow. */
+static bool refine(const Solver *solver, Problem problem, Response *response)
+{
+    const Expr *found = response->multiplier;
+    Expr *balanced = arena_copy(solver->probe->arena, problem.force, (size_t)speed_count_of(solver), sizeof(Expr));
+    if (!balanced)
+        return false;
+    add_reaction(solver, found, balanced);
+    problem.force = balanced;
+    if (!solve_once(solver, &problem, response))
+        return false;
+    add_each(solver->probe->graph, response->multiplier, found, solver->count);
+    return true;
+}
+
 static bool solve(const Solver *solver, Problem problem, Response *response)
 {
-    Graph *graph = solver->probe->graph;
-    if (!solve_once(solver, problem, response))
+    Probe *probe = solver->probe;
+    bool may_cancel = solver->is_refined && problem.force;
+    if (!problem.force)
+        problem.force = NEW(probe->arena, Expr, speed_count_of(solver));
+    if (!solve_once(solver, &problem, response) || (may_cancel && !refine(solver, problem, response)))
         return false;
-    if (!solver->is_refined || !problem.force)
+    if (!problem.wants_reaction) {
+        response->multiplier = NULL;
         return true;
-    Expr *missing = NEW(solver->probe->arena, Expr, solver->count);
-    for (int i = 0; missing && i < solver->count; i++) {
-        Expr excess = expr_neg(graph, target_of(solver, &problem, i));
-        missing[i] =
-            expr_neg(graph, sparse_add_dot(graph, excess, solver->rows[i].coefficients, response->acceleration));
     }
-    Response rest;
-    if (!missing || !solve_once(solver, (Problem){.wants_reaction = problem.wants_reaction, .targets = missing}, &rest))
+    response->reaction = NEW(probe->arena, Expr, speed_count_of(solver));
+    if (!response->reaction || (solver->reduction.count && !find_solved_multipliers(solver, &problem, response)))
         return false;
-    response_add(solver, response, &rest);
-    return true;
+    add_reaction(solver, response->multiplier, response->reaction);
+    return !probe_failed(probe);
 }
 
 bool solver_motion(const Solver *solver, Response *response)
@@ -253,12 +270,6 @@ bool solver_response(const Solver *solver, const Expr *force, const Expr *target
 bool solver_acceleration(const Solver *solver, const Expr *force, const Expr *targets, Response *response)
 {
     return solve(solver, (Problem){.force = force, .targets = targets}, response);
-}
-
-static void add_each(Graph *graph, Expr *sums, const Expr *more, int count)
-{
-    for (int i = 0; more && i < count; i++)
-        sums[i] = expr_add(graph, sums[i], more[i]);
 }
 
 void response_add(const Solver *solver, Response *response, const Response *more)

@@ -31,7 +31,7 @@ static void a_pendulum_has_its_tension(void **state)
     assert_within(rig_value(&rig, rig.solve.multiplier[0]), -tension / 10, EXACT);
     assert_all_close(&rig, rig.solve.reaction, ((double[]){-0.6 * tension, 0.8 * tension}), 2, EXACT);
     assert_all_close(&rig, rig.solve.acceleration, ((double[]){-0.3 * tension, 0.4 * tension - 10}), 2, EXACT);
-    assert_within(rig_value(&rig, rig.solve.checks.condition), 1, 0.01);
+    assert_within(rig_value(&rig, rig.solve.checks.condition), 1.2, 0.01); /* a row, and a tenth of each speed */
     assert_int_equal(rig.solve.checks.mismatch, EXPR_ZERO);
     rig_close(&rig);
 }
@@ -230,16 +230,16 @@ static void rows_that_restrain_a_light_motion_lose_no_digits(void **state)
 {
     (void)state;
     Arena arena = {0};
-    for (int digits = 6; digits <= 12; digits++) {
+    for (int digits = 7; digits <= 13; digits++) {
         for (int k = 0; k < 2; k++) {
             Rig rig;
             open_at(&rig,
                     arena_printf(&arena,
                                  "coord x, y\nkinetic (x' + %s*y')^2/2 + 0.7e-%d*y'^2/2\nforce x = 1.1, y = -2.3\n"
                                  "constraint x = 0.3*y",
-                                 k ? "0.7" : "0", digits + !k),
+                                 k ? "0.7" : "0", digits),
                     NULL, NULL);
-            double expected = -1.97 / ((k ? 1 : 0.09) + 0.7 * pow(10, -digits - !k));
+            double expected = -1.97 / ((k ? 1 : 0.09) + 0.7 * pow(10, -digits));
             assert_true(rig_is_sound(&rig));
             assert_within(rig_value(&rig, rig.solve.acceleration[1]), expected, EXACT);
             rig_close(&rig);
