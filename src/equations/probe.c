@@ -18,6 +18,7 @@ bool probe_init(Probe *probe, const UnrolledRequest *request, Arena *scratch)
                      .arena = scratch,
                      .evaluator = {.graph = request->graph, .layout = request->layout, .variables = request->variables},
                      .least_position = NEW(scratch, double, mechanism->position_count),
+                     .wants_tight_sizes = request->wants_tight_sizes,
                      .trees = NEW(scratch, Articulated *, mechanism->trees.count)};
     if (!probe->least_position || !probe->trees)
         return false;

@@ -16,6 +16,7 @@ typedef struct Probe {
     Arena *arena; /* scratch */
     Evaluator evaluator;
     double *least_position;
+    bool wants_tight_sizes;
 
     /* Made when first needed. */
     Evaluator other_state;

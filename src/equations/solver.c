@@ -16,6 +16,13 @@ static const double SINGULAR_MASS = 1e7, SINGULAR_TREE = 1e10;
  * solve is refined. */
 static const double LOPSIDED = 1e6;
 
+/* The same for a joint's pivot beside the inertia that it carries. It is lower since a tree's levers add to the loss.
+ */
+static const double LIGHT_PIVOT = 1e4;
+
+/* For stiffen_if_tighter: the condition from which it tries, and the share of that which must be left. */
+static const double LOOSE_SIZES = 1e3, WORTH_STIFFENING = 0.1;
+
 /* The row as the saddle sees it: a tree's part is replaced by L^-1 of it. Its columns are then in no order. */
 static SparseRow through_trees(const Solver *solver, SparseRow row, const Expr *inverse_pivots)
 {
@@ -249,17 +256,40 @@ static bool choose_form(Solver *solver, bool may_reduce, bool *is_last)
     }
 }
 
+static double mass_condition(const Solver *solver)
+{
+    return probe_value(solver->probe, solver->saddle.mass_condition) +
+           probe_value(solver->probe, trees_condition(solver));
+}
+
+/* Where rows restrain a light motion, the sizes of the results grow as the square of the mass's condition, though their
+ * rounding does not. A stiffened mass has no such motion. */
+static bool stiffen_if_tighter(Solver *solver, bool may_reduce, bool *is_last)
+{
+    double before = mass_condition(solver);
+    if (solver->stiffness || !(before > LOOSE_SIZES) || solver->probe->mechanism->speed_count > UNROLLED_MAX_BLOCK)
+        return true;
+    if (!factor_whole(solver, solver->count))
+        return false;
+    if (mass_condition(solver) < WORTH_STIFFENING * before) {
+        *is_last = solver->count == solver->total;
+        return true;
+    }
+    solver->stiffness = NULL;
+    return choose_form(solver, may_reduce, is_last);
+}
+
 /* Whether some motion is far lighter than the speeds that it is made of. */
 static bool has_light_motion(const Solver *solver)
 {
     Probe *probe = solver->probe;
-    double ratio = probe_value(probe, solver->saddle.mass_condition) + probe_value(probe, trees_condition(solver));
     for (int t = 0; t < probe->mechanism->trees.count; t++) {
         const Tree *tree = &probe->mechanism->trees.items[t];
         for (int i = tree->first_speed; solver->is_recursive[t] && i < tree->first_speed + tree->speed_count; i++)
-            ratio = fmax(ratio, articulated_pivot_scale(probe->trees[t], i) * solver->weights[i]);
+            if (articulated_pivot_scale(probe->trees[t], i) * solver->weights[i] > LIGHT_PIVOT)
+                return true;
     }
-    return ratio > LOPSIDED;
+    return mass_condition(solver) > LOPSIDED;
 }
 
 /* Rows that the reduction solves are never set against a free motion. */
@@ -279,6 +309,8 @@ bool solver_factor(Solver *solver, bool may_reduce)
     solver->is_recursive = NEW(probe->arena, bool, probe->mechanism->trees.count);
     solver->weights = NEW(probe->arena, double, probe->mechanism->speed_count);
     if (!solver->is_recursive || !solver->weights || !choose_form(solver, may_reduce, &is_last))
+        return false;
+    if (probe->wants_tight_sizes && saddle_keeps_a_row(solver) && !stiffen_if_tighter(solver, may_reduce, &is_last))
         return false;
 
     bool cancels = saddle_keeps_a_row(solver);

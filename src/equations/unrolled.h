@@ -15,6 +15,7 @@ typedef struct UnrolledRequest {
     const Layout *layout;
     const double *variables; /* the state at which pivots are chosen */
     const bool *enabled;     /* for each Constraint */
+    bool wants_tight_sizes;  /* whatever it costs: ranks will be judged by the expr_sizes of the results */
 } UnrolledRequest;
 
 /* What tells whether the pivots still suit a state. Neither depends on units, or on a factor on a row. */

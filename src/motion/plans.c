@@ -87,8 +87,12 @@ static bool chose_among_rows(const Engine *engine, const Unrolled *solve)
 static pf_status build_plan(pf_workspace *workspace, CompiledPlan *compiled, Plan *plan, pf_error *error)
 {
     Engine *engine = &workspace->engine;
-    UnrolledRequest request = {&workspace->model->equations, &workspace->graph, &compiled->arena,
-                               &workspace->layout,           engine->variables, engine->enabled};
+    UnrolledRequest request = {.equations = &workspace->model->equations,
+                               .graph = &workspace->graph,
+                               .arena = &compiled->arena,
+                               .layout = &workspace->layout,
+                               .variables = engine->variables,
+                               .enabled = engine->enabled};
     TRY(unrolled_solve(&request, &compiled->solve, error));
     write_solves(workspace, compiled);
     TRY(arena_status(&compiled->arena, error));

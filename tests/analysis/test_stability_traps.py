@@ -51,6 +51,20 @@ class Manifolds(Traps):
     def test_a_force_of_fifth_order_that_is_lost_in_rounding_makes_no_manifold(self):
         self.assert_point(particle("-(sin(x) - x + x^3/6) - x'"), "critical", 0)
 
+    def test_a_light_motion_that_a_constraint_forbids_costs_no_digits(self):
+        """On the constraint, near the origin, x = 0.3 y. The loads 10 x - 3 y cancel there."""
+        for light in (1e-4, 1e-5, 2e-6, 5e-7, 1e-7, 1e-10):
+            answer = self.stability(f"""
+                coord x, y
+                kinetic (x' + 0.7*cos(x)*y')^2/2 + {light}*y'^2/2
+                potential x^2 + y^2/2 + 10*x - 3*y
+                force y = -0.2*y'
+                constraint sinh(x) = 0.3*sinh(y)
+                guess y = 0.1
+            """)
+            self.assertLess(abs(answer["values"]["y"]), 1e-13)
+            self.assert_roots(answer["eigenvalues"], quadratic_roots(0.2 / (1 + light), 1.18 / (1 + light)), 1e-13)
+
     def test_a_narrow_dead_zone_is_a_manifold(self):
         self.assert_point(particle("-max(x - 1e-4, 0) - min(x + 1e-4, 0) - x'"), STABLE, 1)
 

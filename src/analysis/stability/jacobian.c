@@ -71,8 +71,13 @@ static pf_status add_solve(Jacobian *jacobian, pf_error *error)
     pf_workspace *workspace = jacobian->workspace;
     Arena scratch = {0};
     Unrolled unrolled = {0};
-    UnrolledRequest request = {&workspace->model->equations, &workspace->graph,           &scratch,
-                               &workspace->layout,           workspace->engine.variables, workspace->engine.enabled};
+    UnrolledRequest request = {.equations = &workspace->model->equations,
+                               .graph = &workspace->graph,
+                               .arena = &scratch,
+                               .layout = &workspace->layout,
+                               .variables = workspace->engine.variables,
+                               .enabled = workspace->engine.enabled,
+                               .wants_tight_sizes = true};
     pf_status status = unrolled_solve(&request, &unrolled, error);
     if (workspace->graph.failure == GRAPH_TOO_LARGE) {
         workspace->graph.failure = GRAPH_SOUND;
