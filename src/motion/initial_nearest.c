@@ -226,6 +226,53 @@ static bool restore_afresh(Search *search)
     return search_restore(search, search->block);
 }
 
+/* Rows that are dependent on the surface seem independent off it, and Newton's method can lose its way along such a
+ * false direction, or arrive from far away. A coarse rank leaves it out. Keeps the nearest solution, the present point
+ * among them if it `is_met`. */
+static bool restore_by_coarse_ranks(Search *search, bool is_met)
+{
+    static const double tolerances[] = {0.1, 1e-3};
+    double least = is_met ? distance_squared(search) : INFINITY;
+    Search kept = *search;
+    search_read(search, search->best);
+    for (size_t k = 0; k < sizeof tolerances / sizeof *tolerances; k++) {
+        search_go_to(search, search->start);
+        search->coarse_rank = tolerances[k];
+        restore_afresh(search);
+        search->coarse_rank = 0;
+        if (search_restore(search, search->block) && distance_squared(search) < (1 - TIE) * least) {
+            least = distance_squared(search);
+            kept = *search;
+            search_read(search, search->best);
+        }
+    }
+    *search = kept;
+    search_go_to(search, search->best);
+    return isfinite(least) || is_met;
+}
+
+static int present_rank(Search *search)
+{
+    if (block_undefined_gradient(search->block) >= 0)
+        return 0;
+    block_factor(search->block, search->reach, SEARCH_RANK_TOLERANCE);
+    return search->block->inverse.rank;
+}
+
+/* Whether the rows have a lower rank here than where the search began. */
+static bool has_lost_rank(Search *search)
+{
+    Block *block = search->block;
+    int rank = present_rank(search);
+    if (rank == block->pattern.rows || rank == block->pattern.columns)
+        return false;
+    search_read(search, search->best);
+    search_go_to(search, search->start);
+    int rank_at_start = present_rank(search);
+    search_go_to(search, search->best);
+    return rank < rank_at_start;
+}
+
 /* The first nudge is small and positive, so that x^2 = 1 gives 1. Later ones try other sides and other units. */
 static bool nudge_until_met(Search *search, const double *start)
 {
@@ -329,6 +376,9 @@ pf_status search_nearest(Search *search, Block *block, const double *guess, bool
         search->guess[j] = guess[block->slots[j]];
 
     *found = restore_afresh(search) || (!block->is_linear && nudge_until_met(search, search->start));
+    if (!block->is_linear && block->pattern.rows > 1 &&
+        (!*found || (distance_squared(search) > 0 && has_lost_rank(search))))
+        *found = restore_by_coarse_ranks(search, *found);
     if (!*found || distance_squared(search) == 0)
         return PF_OK;
     search->moves = 0;

@@ -231,7 +231,7 @@ bool search_restore(Search *search, Block *block)
             break;
         polishes += met && (block->is_linear || is_polished(search));
         if (k == 0 || !block->is_linear)
-            block_factor(block, search->reach, SEARCH_RANK_TOLERANCE);
+            block_factor(block, search->reach, SEARCH_RANK_TOLERANCE + search->coarse_rank);
         search_read(search, search->origin);
         bool is_far = !block->is_linear && !is_polished(search);
         double length = take_step(search, is_far);

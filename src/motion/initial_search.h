@@ -15,6 +15,7 @@ typedef struct Search {
     Block *block;
     double reach; /* the largest magnitude that an unknown had on the way: rounding leaks from it into the others */
     bool met_double_root;
+    double coarse_rank; /* added to SEARCH_RANK_TOLERANCE in Newton's method */
     long moves;
     Draws draws;
 

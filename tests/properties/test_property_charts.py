@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from seeded import PropertyTest, seeded
-from systems import LINEAR, Chart, System, vector
+from systems import LINEAR, WORKLESS, Chart, System, vector
 
 ROUNDING = 1e-11
 TOLERANCE = 1e-12  # of a run's steps
@@ -12,6 +12,16 @@ ROOTS = 1e-9
 
 
 class Charts(PropertyTest):
+    @seeded(20, also=(110, 170))
+    def test_redundant_rows_do_not_move_the_start(self, seed):
+        """Off the surface they seem independent, and can lead Newton's method far astray."""
+        for system in (System(seed), System(seed, WORKLESS, timed=False, damped=False)):
+            redundant = self.load(Chart(system), "x v").eval().values
+            del system.rows[system.row_count :]
+            plain = self.load(Chart(system), "x v").eval().values
+            for name in "xv":
+                self.assert_same(vector(redundant, name), vector(plain, name), DRIFT, name)
+
     @seeded(40)
     def test_accelerations_and_rank_stay(self, seed):
         system = self.consistent(System(seed))
@@ -64,7 +74,7 @@ class Charts(PropertyTest):
         self.assert_same(vector(other.values, "x"), vector(plain.values, "x"), ROOTS, "the rest", chart.magnification)
         self.assert_same_stability(other, plain, chart)
 
-    @seeded(25, also=(55, 60, 86, 105, 313))
+    @seeded(25, also=(55, 60, 86, 105, 150, 313, 450))
     def test_a_rest_is_found_from_beside_it(self, seed):
         """Which point of a manifold is nearest depends on the chart, so the plain one judges the point found."""
         system = self.resting(seed)
