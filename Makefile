@@ -5,6 +5,7 @@
 # make test-threads  sweeps, batches, charts and callers that share a model, under ThreadSanitizer
 # make lint    formatters, analysers and the rule of the rooms
 # make bench   speed against the peers; ONLY=arm,ball chooses rows, MARKDOWN=1 prints the table of docs/speed.md
+# make crosscheck  answers against Pinocchio and Simbody; ONLY=robots,trees,systems, and SEED and COUNT of random cases
 # make fuzz    the readers and the emitter under libFuzzer; ONLY=pf,csv chooses targets, SECONDS=900 is the time for each
 # make install into /usr/local, or PREFIX=...
 # make deb     the Debian package, in build/deb/
@@ -22,7 +23,7 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pfaff
 configure = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(1) $(CMAKE_FLAGS)
 compile = cmake --build "$(BUILD)" --parallel $(JOBS)
 
-.PHONY: all demo test test-exports test-threads lint bench fuzz install deb wheel test-packages clean
+.PHONY: all demo test test-exports test-threads lint bench crosscheck fuzz install deb wheel test-packages clean
 .NOTPARALLEL:
 
 all:
@@ -60,7 +61,7 @@ test-threads:
 lint:
 	@tools/install-debian demo build python test lint
 	@tools/install-conda lint "$(CACHE)/lint"
-ifneq ($(if $(FILES),$(filter bench/peers/%,$(FILES)),all),)
+ifneq ($(if $(FILES),$(filter bench/peers/% crosscheck/%pp,$(FILES)),all),)
 	@tools/install-conda peers "$(CACHE)/peers"
 	@tools/install-conda mujoco "$(CACHE)/mujoco"
 endif
@@ -76,6 +77,14 @@ bench:
 	@PFAFF_BUILD="$(BUILD)" PFAFF_CACHE="$(CACHE)" OPENBLAS_NUM_THREADS=1 \
 		"$(CACHE)/peers/bin/python" -B bench/run.py --only "$(ONLY)" $(if $(MARKDOWN),--markdown)
 
+crosscheck:
+	@tools/install-debian demo build python crosscheck
+	@tools/install-conda peers "$(CACHE)/peers"
+	@$(call configure,-DPFAFF_CVODE=ON)
+	@$(compile) --target pfaff_python
+	@PFAFF_BUILD="$(BUILD)" PFAFF_CACHE="$(CACHE)" OPENBLAS_NUM_THREADS=1 PYTHONPATH="bench:$(BUILD)/python" \
+		"$(CACHE)/peers/bin/python" -B -m crosscheck --only "$(ONLY)" $(if $(SEED),--seed $(SEED)) $(if $(COUNT),--count $(COUNT))
+
 fuzzing = -DPFAFF_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -gline-tables-only'
 
 fuzz: override BUILD := $(BUILD)/fuzz
@@ -83,7 +92,7 @@ fuzz:
 	@tools/install-debian demo build fuzz
 	@CC=clang $(call configure,-DPFAFF_CVODE=ON -DPFAFF_FUZZ=ON $(fuzzing))
 	@$(compile) --target fuzzers
-	@python3 -B fuzz/run.py --build "$(BUILD)" --home "$(CACHE)/fuzz" --seconds $(SECONDS) --only "$(ONLY)"
+	@python3 -B fuzz/run_fuzzers.py --build "$(BUILD)" --home "$(CACHE)/fuzz" --seconds $(SECONDS) --only "$(ONLY)"
 
 release = -DCMAKE_BUILD_TYPE=Release -DPFAFF_CVODE=ON -DPFAFF_TESTS=OFF
 

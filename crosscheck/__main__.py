@@ -1,0 +1,53 @@
+"""Compares pfaff with other engines, and prints counts and worst errors. Any disagreement fails it."""
+
+import argparse
+import sys
+
+from crosscheck.constrained.systems import check_systems
+from crosscheck.tally import SCRATCH, Tally
+from crosscheck.trees.examples import check_examples
+from crosscheck.trees.random_trees import check_random_trees
+from harness import programs
+
+PARTS = ("robots", "trees", "systems")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="crosscheck", description=__doc__)
+    parser.add_argument("--only", default="", help=f"some of {','.join(PARTS)}")
+    parser.add_argument("--seed", type=int, default=1, help="of the first random case; the others count up from it")
+    parser.add_argument("--count", type=int, help="of random cases: by default 1,000 trees and 400 systems")
+    options = parser.parse_args()
+    wanted = options.only.replace(",", " ").split() or PARTS
+    if unknown := set(wanted).difference(PARTS):
+        parser.error(f"no part is called {', '.join(sorted(unknown))}; there are {', '.join(PARTS)}")
+    if options.seed < 0 or (options.count is not None and options.count < 1):
+        parser.error("the seed cannot be negative, and the count must be positive")
+
+    def seeds(usual_count: int) -> range:
+        return range(options.seed, options.seed + (options.count or usual_count))
+
+    SCRATCH.mkdir(exist_ok=True)
+    pinocchio, simbody = f"Pinocchio {programs.version('pinocchio')}", f"Simbody {programs.version('simbody')}"
+    failures = []
+    for part in wanted:
+        tally = Tally()
+        if part == "robots":
+            print(f"example-robot-data {programs.version('example-robot-data')}, against {pinocchio}", flush=True)
+            check_examples(tally)
+        elif part == "trees":
+            print(f"Random trees, against {pinocchio}", flush=True)
+            check_random_trees(tally, seeds(1000))
+        else:
+            print(f"Closed loops and rolling bodies, against {simbody}", flush=True)
+            check_systems(tally, seeds(400))
+        print(*tally.lines(), "", sep="\n", flush=True)
+        failures += tally.failures
+    for failure in failures:
+        programs.say(f"error: {failure}")
+    print(f"Cases that fail: {len(failures)}. Their files are in {SCRATCH}." if failures else "All agree.")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""Closed loops and rolling bodies against Simbody."""
