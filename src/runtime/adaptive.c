@@ -24,6 +24,9 @@ static const double SUSPICIOUS_SHRINKING = 0.6;
  * during the step, or the motion is locking at a singular pose. */
 static const double MOST_PROJECTION = 1e3, HARMLESS_PROJECTION = 1e-9;
 
+/* A step that swells a value so many times is taken again at this share of its length. */
+static const double MOST_SWELLING = 1e3, SHARE_AFTER_SWELLING = 0.125;
+
 /* A fault at a stage is placed to this share of the time before it is reported. */
 static const double FAULT_RESOLUTION = 1e-10;
 
@@ -128,6 +131,16 @@ Fault adaptive_try(Engine *engine, Attempt *attempt)
     return adaptive_accept(engine, attempt);
 }
 
+/* A frozen branch may grow vastly past its switch. The step's errors are shares of that, and would swamp the small part
+ * that is kept. */
+static bool has_swollen(const Engine *engine)
+{
+    for (int i = 0; engine->system->has_modes && i < engine->state_size; i++)
+        if (fabs(engine->state[i]) > MOST_SWELLING * (1 + larger_of(fabs(engine->stepper.start[i]), engine->peaks[i])))
+            return true;
+    return false;
+}
+
 Fault adaptive_accept(Engine *engine, Attempt *attempt)
 {
     vote_on_stiffness(engine, &attempt->landing);
@@ -137,7 +150,9 @@ Fault adaptive_accept(Engine *engine, Attempt *attempt)
         return FAULT_NONE;
     }
     array_copy(engine->stepper.rates[DOP853_END], engine->rates, engine->state_size);
-    if (attempt->landing.may_hide_feature)
+    if (has_swollen(engine))
+        attempt->shorter = SHARE_AFTER_SWELLING * engine->step_length;
+    else if (attempt->landing.may_hide_feature)
         PASS_ON(features_search(engine, attempt->to, &attempt->shorter));
     if (attempt->shorter == 0)
         return step_close(engine);

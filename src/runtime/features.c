@@ -26,7 +26,7 @@ static const double NARROWEST = 1e-12;
 static const double PROBE_RATIO = 4, SHARE_LEFT = 0.125;
 
 /* An operand needs so many samples from one turn to the next, and may turn so often in the next step. */
-enum { SAMPLES_PER_TURN = 4, TURNS_IN_NEXT_STEP = 16, FEWEST_SAMPLES = 8, MOST_CLOSINGS = 100 };
+enum { SAMPLES_PER_TURN = 4, TURNS_IN_NEXT_STEP = 16, FEWEST_SAMPLES = 8, MOST_CLOSINGS = 200 };
 
 /* A quick look clears no step that is this much longer than the last. */
 static const double MOST_GROWTH_UNSEEN = 10;
@@ -45,11 +45,17 @@ static const double SAMPLE_SCATTER = 0.6, GOLDEN_RATIO = 0.618033988749895, COUR
 /* The least |u| is found to this share of the feature's width, and its time to this share of the narrowest. */
 static const double CLOSE_ENOUGH = 0.25;
 
+/* The ratio of the two parts of its bracket, beyond which the longer is halved. */
+static const double MOST_LOPSIDED = 3;
+
 /* The path's slope is a central difference over this share of the step, of states that bear so many roundings. */
 static const double PATH_SLOPE_SHARE = 2e-5, PATH_ROUNDINGS = 16;
 
 /* A miss is real if probes that are this share nearer find it again, to within the second share. */
 static const double REPEAT_SHIFT = 1.0 / 512, REPEAT_AGREEMENT = 0.2;
+
+/* The flank of another feature can fail that test too, so it takes so many failures to end the probing. */
+enum { MOST_DOUBTS = 3 };
 
 enum { MARK_THIRD, MARK_START, MARK_END };
 
@@ -153,9 +159,12 @@ static double *operand_row(const Engine *engine, int row)
     return engine->feature_samples + row * engine->system->feature_count;
 }
 
+/* The path has stages of its own, at which a frozen branch may overflow, as that of exp(-abs(u)) does. */
 static Fault operands_at(Engine *engine, double time, double *operands)
 {
     PASS_ON(engine->path.state_at(engine->path.context, time, engine->state));
+    if (!all_finite(engine->state, engine->state_size))
+        return engine_fail(engine, FAULT_NOT_FINITE, first_not_finite(engine->state, engine->state_size));
     read_operands(engine, time, operands);
     return FAULT_NONE;
 }
@@ -285,6 +294,10 @@ static Fault close_in(const FeatureSearch *search, int feature, int k, double *c
         if (!(doubt > CLOSE_ENOUGH * feature_width(search->engine, feature, *distance)) ||
             points.x[2] - points.x[0] < CLOSE_ENOUGH * search->narrowest)
             break;
+
+        /* Beside a steep wall such as that of u^6, the chords would never choose the wall's side. */
+        if (fabs(points.x[2 - side] - points.x[1]) > MOST_LOPSIDED * fabs(points.x[side] - points.x[1]))
+            side = 2 - side;
         double middle = 0.5 * (points.x[1] + points.x[side]);
         PASS_ON(distance_at(search->engine, feature, middle, &found));
         parabola_close_in(&points, side, middle, -found);
@@ -392,8 +405,10 @@ static Fault probe_toward(FeatureSearch *search, int feature, double centre, dou
     bool level = false;
     PASS_ON(is_level(search, feature, centre, distance, gap, &level));
     Finding finding = FOUND_NOTHING;
-    while (!level && !finding && gap > PROBE_RATIO * search->narrowest) {
+    for (int doubts = 0;
+         !level && finding != FOUND_MISS && doubts < MOST_DOUBTS && gap > PROBE_RATIO * search->narrowest;) {
         gap /= PROBE_RATIO;
+        finding = FOUND_NOTHING;
         for (int side = -1; side <= 1 && !finding; side += 2) {
             Fault fault = is_in_step(engine, centre + side * gap) ? probe(search, feature, centre, side * gap, &finding)
                                                                   : FAULT_NONE;
@@ -402,6 +417,7 @@ static Fault probe_toward(FeatureSearch *search, int feature, double centre, dou
             if (fault)
                 finding = fault == FAULT_NOT_FINITE ? FOUND_MISS : FOUND_ROUNDING;
         }
+        doubts += finding == FOUND_ROUNDING;
         PASS_ON(is_level(search, feature, centre, distance, gap, &level));
     }
     if (finding == FOUND_MISS)

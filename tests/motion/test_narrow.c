@@ -1,4 +1,5 @@
 /* Forces and triggers far narrower than the steps of free flight. Expected values are closed forms. */
+#include "base/draws.h"
 #include "support/running.h"
 
 #include <cmocka.h>
@@ -41,6 +42,38 @@ static void a_pulse_is_found_wherever_it_lies(void **state)
         running_choose(&run, i % ADAPTIVE_WAYS, 0);
         running_go(&run, 100);
         assert_value(&run, "x", sqrt(M_PI) * (100 - place), 1e-7);
+        running_close(&run);
+    }
+}
+
+/* The area of each is 2 pi/3. Their walls are steep, and a probe toward one may land on the flank of another. */
+static void pulses_side_by_side_are_all_found(void **state)
+{
+    (void)state;
+    Draws draws = {1};
+    for (int i = 0; i < 600; i++) {
+        Running run;
+        double first = 3 + 2 * draw_uniform(&draws), second = first + 0.6 * draw_uniform(&draws);
+        running_open(&run, FREE_X "param w = %g\nlet f(c) = 1/(1 + ((t - c)/w)^6)/w\nforce x = f(%.17g) + f(%.17g)\n",
+                     i % 3 ? 3e-4 : 1e-6, first, second);
+        run.options.tolerance = 1e-9;
+        running_go(&run, 10);
+        assert_value(&run, "x'", 4 * M_PI / 3, 1e-5);
+        running_close(&run);
+    }
+}
+
+/* A step keeps the branch that it began on, and these grow vastly past their switches. The areas are 4/3 and 2. */
+static void a_pulse_with_corners_is_not_swamped_by_its_frozen_branch(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 400; i++) {
+        Running run;
+        running_open(&run, FREE_X "param w = %g\nlet s = (t - %.17g)/w\nforce x = %s/w\n", i % 2 ? 1e-5 : 6e-4,
+                     3 + 0.235 * i, i % 2 ? "max(0, 1 - s^2)" : "exp(-abs(s))");
+        run.options.tolerance = 1e-9;
+        running_go(&run, 100);
+        assert_value(&run, "x'", i % 2 ? 4.0 / 3 : 2, 1e-6);
         running_close(&run);
     }
 }
@@ -133,6 +166,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pulse_of_any_shape_gives_its_impulse),
         cmocka_unit_test(a_pulse_is_found_wherever_it_lies),
+        cmocka_unit_test(pulses_side_by_side_are_all_found),
+        cmocka_unit_test(a_pulse_with_corners_is_not_swamped_by_its_frozen_branch),
         cmocka_unit_test(no_pulse_of_a_train_is_missed),
         cmocka_unit_test(a_thin_barrier_turns_a_particle_back),
         cmocka_unit_test(a_close_approach_deflects_by_a_right_angle),
