@@ -36,6 +36,7 @@ enum { MOST_REBOUNDS = 8 };
 typedef struct Corner {
     Engine *engine;
     int n, count;
+    bool is_undisturbed;                         /* no event has fired in this instant */
     double *jump, *values, *more_values, *noise; /* each like the results of KERNEL_CORNERS */
     double *normal, *other_normal, *response, *change;
 } Corner;
@@ -161,10 +162,8 @@ static bool mark_passed_switches(Engine *engine)
     engine_run(engine, KERNEL_MODES, live);
     for (int i = 0; i < system->switch_count; i++) {
         Watcher *watcher = &engine->watchers[i];
-        if (!system->switches[i].is_in_lagrangian)
-            continue;
         engine->crossed_modes[i] = live[i];
-        if (watcher->band > 0 || same_value(live[i], engine->modes[i]))
+        if (!system->switches[i].is_in_lagrangian || watcher->band > 0 || same_value(live[i], engine->modes[i]))
             continue;
         if (!has_read)
             read_overshoots(engine, overshoots);
@@ -360,9 +359,11 @@ static Fault take_surface(const Corner *corner, int number, bool *has_rebounded)
 }
 
 /* An event of this instant may have moved the state away. */
-static bool is_on_surface(Engine *engine, int number)
+static bool is_on_surface(const Corner *corner, int number)
 {
-    return engine->is_projected || fabs(read_overshoot(engine, number)) <= ON_SURFACE * engine->watchers[number].scale;
+    Engine *engine = corner->engine;
+    return corner->is_undisturbed ||
+           fabs(read_overshoot(engine, number)) <= ON_SURFACE * engine->watchers[number].scale;
 }
 
 static Fault take_due_surfaces(const Corner *corner, bool *has_rebounded)
@@ -370,13 +371,19 @@ static Fault take_due_surfaces(const Corner *corner, bool *has_rebounded)
     Engine *engine = corner->engine;
     const System *system = engine->system;
     for (int number = 0; number < system->switch_count; number++) {
-        if (!awaits_impact(engine, number) || !is_on_surface(engine, number))
+        if (!awaits_impact(engine, number) || !is_on_surface(corner, number))
             continue;
         array_copy(engine->saved_modes, engine->modes, system->switch_count);
         engine->saved_modes[number] = engine->crossed_modes[number];
         PASS_ON(take_surface(corner, number, has_rebounded));
-        for (int i = number; i < system->switch_count; i++)
-            engine->watchers[i].is_due &= i > number && same_value(engine->modes[i], engine->saved_modes[i]);
+        for (int i = 0; i < system->switch_count; i++) {
+            Watcher *watcher = &engine->watchers[i];
+            if (i != number && same_value(engine->modes[i], engine->saved_modes[i]))
+                continue;
+            watcher->is_due = false;
+            watcher->just_crossed = true;
+            watcher->took_impact = corner->is_undisturbed;
+        }
         engine->needs_impact |= system->rows_read_modes;
         engine->knows &= KNOWS_PARAMETERS;
     }
@@ -391,6 +398,7 @@ Fault corner_take_impacts(Engine *engine)
     Corner corner = {.engine = engine,
                      .n = n,
                      .count = system->corner_value_count,
+                     .is_undisturbed = engine->is_projected,
                      .jump = scratch,
                      .values = scratch + room,
                      .more_values = scratch + 2 * room,

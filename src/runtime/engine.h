@@ -51,6 +51,7 @@ typedef struct Watcher {
     double excursion;               /* how far below zero it has been since it last crossed */
     double last_time, arrival_rate; /* of its last crossing */
     int stutters;
+    bool took_impact;   /* in this instant, and nothing but projection has moved the state since */
     bool has_left_zero; /* since the motion began */
     int side; /* of a switch that only triggers read: the sign that makes its next zero a rise; 0 to ignore it */
 } Watcher;

@@ -171,6 +171,8 @@ static Fault fire_due_events(Engine *engine, int *last)
     if (*last >= 0) {
         engine_note_change(engine);
         engine->steps_to_gain_rows = STEPS_TO_GAIN_ROWS;
+        for (int i = 0; i < system->switch_count; i++)
+            engine->watchers[i].took_impact = false;
     }
     return FAULT_NONE;
 }
@@ -266,7 +268,7 @@ static Fault arm_at_zero(Engine *engine, bool others_fired)
             if (turns_back)
                 watcher->band = larger_of(values[i], 0);
         }
-        watcher->just_crossed = false;
+        watcher->just_crossed = watcher->took_impact = false;
     }
     return FAULT_NONE;
 }
@@ -293,6 +295,12 @@ static Fault take_crossing(Engine *engine)
         watcher->just_crossed = true;
         has_switched |= i < switches;
     }
+
+    /* So have those whose operands jumped with them. */
+    for (int i = 0; has_switched && i < switches; i++)
+        engine->watchers[i].just_crossed |= engine->system->switches[i].is_watched &&
+                                            !isnan(engine->crossed_modes[i]) &&
+                                            engine->crossed_modes[i] != engine->modes[i];
     engine->is_at_crossing = false;
     engine->counters.switches += has_switched;
     engine->steps_to_gain_rows = STEPS_TO_GAIN_ROWS;

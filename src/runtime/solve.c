@@ -142,26 +142,50 @@ static inline Fault solve_in_modes(Engine *engine, double *rates)
     return general_answers(engine, rates);
 }
 
+/* Projection may carry a switch that has just crossed a little way back. It keeps its new mode. */
+static bool holds_mode(const Engine *engine, int i, const double *overshoot)
+{
+    const Watcher *watcher = &engine->watchers[i];
+    return watcher->took_impact ||
+           (watcher->just_crossed && !isnan(engine->modes[i]) && !(overshoot[i] > engine_noise_band(engine, watcher)));
+}
+
+/* Corrects the live modes for that. One whose operand jumped with such a switch, as in mod(x, 1) < 0.5, then reads
+ * wrong too, and has its mode from the crossing. */
+static void keep_crossed_modes(Engine *engine, double *live)
+{
+    double *overshoot = engine->watch_samples + (WATCH_SAMPLES - 1) * engine->watcher_count;
+    bool has_overshoot = false, has_held = false;
+    for (int i = 0; i < engine->system->switch_count; i++) {
+        if (!engine->watchers[i].just_crossed || same_value(live[i], engine->modes[i]))
+            continue;
+        if (!has_overshoot)
+            engine_run(engine, KERNEL_WATCH, overshoot);
+        has_overshoot = true;
+        if (holds_mode(engine, i, overshoot)) {
+            live[i] = engine->modes[i];
+            has_held = true;
+        }
+    }
+    for (int i = 0; has_held && i < engine->system->switch_count; i++)
+        if (engine->watchers[i].just_crossed && same_value(live[i], engine->modes[i]) &&
+            !holds_mode(engine, i, overshoot))
+            live[i] = engine->crossed_modes[i];
+}
+
 /* The first switch whose mode had to change, or -1. */
 static int update_modes(Engine *engine, bool with_solution)
 {
     const System *system = engine->system;
-    double *live = engine->results, *overshoot = engine->watch_samples + (WATCH_SAMPLES - 1) * engine->watcher_count;
+    double *live = engine->results;
     int first_changed = -1;
     engine_update_settings(engine);
     engine_run(engine, KERNEL_MODES, live);
-    bool has_overshoot = false;
+    keep_crossed_modes(engine, live);
     for (int i = 0; i < system->switch_count; i++) {
         if (!system->switches[i].is_watched || same_value(live[i], engine->modes[i]) ||
             system->switches[i].reads_solution != with_solution)
             continue;
-        if (engine->watchers[i].just_crossed) {
-            if (!has_overshoot)
-                engine_run(engine, KERNEL_WATCH, overshoot);
-            has_overshoot = true;
-            if (!(overshoot[i] > engine_noise_band(engine, &engine->watchers[i])) && !isnan(engine->modes[i]))
-                continue;
-        }
         engine->modes[i] = live[i];
         first_changed = first_changed < 0 ? i : first_changed;
     }

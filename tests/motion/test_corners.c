@@ -157,6 +157,28 @@ static void with_constraints_the_impact_is_the_limit_of_a_rounded_corner(void **
     }
 }
 
+/* A bead circles through stripes of a potential, or of a force whose work is known. Projection moves it across their
+ * edges by the error of a step, which must not undo a switch. */
+static void the_energy_is_kept_where_projection_moves_the_state_back_across(void **state)
+{
+    (void)state;
+    static const char *const stripes[] = {
+        "potential if(mod(s, 0.5) < 0.2, 1, 0)\noutput e = energy()",
+        "force x = if(mod(s, 0.5) < 0.2, 1, 0)\noutput e = energy() - 0.2*floor(s/0.5) - min(mod(s, 0.5), 0.2)"};
+    for (int i = 0; i < 2 * ALL_WAYS; i++) {
+        Running run;
+        running_open(&run,
+                     FREE_XY "constraint x^2 + y^2 = 1\ninit x = 0.6, x' = 2\nguess y = -1\nlet s = x + 0.13\n%s\n",
+                     stripes[i / ALL_WAYS]);
+        double energy = running_get(&run, "e");
+        running_choose(&run, i % ALL_WAYS, 0.02);
+        running_go(&run, 20);
+        assert_true(run.summary.switches > 50);
+        assert_value(&run, "e", energy, i % ALL_WAYS == WAY_FIXED ? 1e-4 : 1e-7);
+        running_close(&run);
+    }
+}
+
 static int note_energy(void *context, pf_workspace *workspace)
 {
     double energy = NAN, *worst = context;
@@ -200,6 +222,7 @@ int main(void)
         cmocka_unit_test(a_caller_who_sets_an_input_at_a_rebound_does_not_lift_the_particle_onto_the_step),
         cmocka_unit_test(a_billiard_ball_reflects_along_the_normal),
         cmocka_unit_test(with_constraints_the_impact_is_the_limit_of_a_rounded_corner),
+        cmocka_unit_test(the_energy_is_kept_where_projection_moves_the_state_back_across),
         cmocka_unit_test(the_samples_at_an_impact_show_the_energy_that_is_kept),
         cmocka_unit_test(an_impact_that_is_not_linear_in_the_speeds_is_refused),
     };
