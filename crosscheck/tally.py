@@ -51,8 +51,10 @@ class Tally:
         except (RuntimeError, pfaff.Error) as failure:
             self.failures.append(f"{name}: {failure}")
 
-    def compare(self, what: str, ours: ArrayLike, theirs: ArrayLike, bound: float = AGREEMENT, size: float = 0) -> None:
-        """Relative to the peer's largest number, or to `size` where the numbers are sums that may cancel."""
+    def compare(
+        self, what: str, ours: ArrayLike, theirs: ArrayLike, bound: float = AGREEMENT, size: float = 0
+    ) -> float:
+        """Gives the error, relative to the peer's largest number, or to `size` where sums may cancel."""
         mine, other = np.asarray(ours, dtype=float), np.asarray(theirs, dtype=float)
         require(mine.shape == other.shape, f"{what}: pfaff gives {mine.shape} numbers, and the peer {other.shape}")
         difference = float(np.abs(mine - other).max(initial=0))
@@ -66,6 +68,7 @@ class Tally:
             errors.excused += 1
             errors.worst_excused = max(errors.worst_excused, error)
             errors.worst_share = max(errors.worst_share, error / bound)
+        return error
 
     def lines(self) -> Iterator[str]:
         for what, count in self.counts.items():

@@ -17,6 +17,8 @@ BASES: tuple[Base, ...] = ("fixed", "free")
 # The first pose is the one that a file opens in, where axes line up. Five are more than a batch has lanes.
 REACHES = (0, np.pi, np.pi, np.pi, np.pi)
 
+MUST_BE_WARNED_OF = 1e-5  # pfaff warns from an estimate of 2e-6, and the peer rounds too
+
 
 class Arrangement:
     """Puts the peer's vectors in the order of a model's."""
@@ -68,7 +70,9 @@ def compare_dynamics(tally: Tally, model: pfaff.Model, peer: Peer, samples: list
             raise RuntimeError(f"pfaff answers, but no inertia determines {sorted(sample.undetermined)}")
         expected, bound = sample.accelerations[order], bound_for(sample.condition)
         answered.append((arrangement.state(sample), expected, bound))
-        tally.compare("accelerations", accelerations, expected, bound, size=1)
+        if tally.compare("accelerations", accelerations, expected, bound, size=1) > MUST_BE_WARNED_OF:
+            require("good digits" in " ".join(now.eval().warnings), "digits are lost without a warning")
+            tally.counts["states answered with a warning of lost digits"] += 1
         if peer.has_mimics:
             reactions = sample.M @ sample.accelerations - sample.F
             size = (np.abs(sample.M) @ np.abs(sample.accelerations) + np.abs(sample.F)).max()

@@ -4,8 +4,12 @@
 #include "motion/model.h"
 #include "motion/workspace.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
+
+/* Of the terms that an inertia is summed from. Below this, their rounding may reach the sixth digit. */
+static const double FRAIL_INERTIA = 1e-10;
 
 pf_status expect_answer(const char *function, const pf_workspace *workspace, pf_answer **answer, pf_error *error)
 {
@@ -113,4 +117,9 @@ void put_structure(Branch root, const Mechanism *mechanism, const Structure *str
             last_listed = constraint;
         }
     }
+    if (structure->least_inertia < FRAIL_INERTIA)
+        put_warning(root,
+                    "a motion of '%s' moves next to no inertia, so the accelerations may have only %d good digits",
+                    mechanism_speed_label(mechanism, structure->lightest_speed),
+                    (int)lround(log10(structure->least_inertia / DBL_EPSILON)));
 }

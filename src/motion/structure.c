@@ -32,9 +32,9 @@ static void read_general(Engine *engine, Structure *structure)
 pf_status workspace_structure(pf_workspace *workspace, Arena *arena, Structure *structure, pf_error *error)
 {
     Engine *engine = &workspace->engine;
-    *structure = (Structure){.roles = NEW(arena, RowRole, workspace->system.row_count)};
+    *structure = (Structure){.roles = NEW(arena, RowRole, workspace->system.row_count), .least_inertia = 1};
     TRY(arena_status(arena, error));
-    if (workspace->system.row_count == 0)
+    if (workspace->system.row_count == 0 && !engine->fallback)
         return PF_OK;
     if (!engine->fallback)
         TRY(workspace_prepare(workspace, error));
@@ -50,5 +50,9 @@ pf_status workspace_structure(pf_workspace *workspace, Arena *arena, Structure *
     if (fault != FAULT_NOT_UNIQUE && fault != FAULT_NEGATIVE_MASS)
         TRY(explain(workspace, fault ? fault : fallback_doubt_rank(engine), error));
     read_general(engine, structure);
+    if (!fault) {
+        structure->least_inertia = engine->fallback->general.least_inertia;
+        structure->lightest_speed = engine->fallback->general.lightest_speed;
+    }
     return PF_OK;
 }

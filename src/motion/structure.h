@@ -15,6 +15,10 @@ typedef enum RowRole {
 typedef struct Structure {
     int rank;
     RowRole *roles; /* by row of A */
+
+    /* As in General, and 1 where that is not at hand or the motion is not unique. */
+    double least_inertia;
+    int lightest_speed;
 } Structure;
 
 /* Has an answer also where the motion is not unique. */

@@ -21,8 +21,10 @@ typedef struct General {
     double *unit;   /* one over the root of that diagonal */
     double *weight; /* D; zero while M alone is regular */
     double magnifies;
-    RowSpace space; /* of the rows of B = A L^-T */
-    double *reach;  /* what the rounding of each part of the last solution is relative to */
+    double least_inertia; /* of a motion, over the size of its terms; 1 where it is surely large */
+    int lightest_speed;   /* one that takes part in that motion */
+    RowSpace space;       /* of the rows of B = A L^-T */
+    double *reach;        /* what the rounding of each part of the last solution is relative to */
     double *dependency, *dependencies, *z;
 } General;
 

@@ -4,14 +4,17 @@
 
 #include "runtime/arrays.h"
 
-/* Below this pivot M alone would cost digits that the constraints may give back. */
-static const double WEAK_PIVOT = 1e-6;
+/* Below this pivot, or this least inertia, M alone would cost digits that the constraints may give back. */
+static const double WEAK_PIVOT = 1e-6, WEAK_INERTIA = 1e-9;
 
 /* The Rayleigh quotient of a direction that moves no inertia. */
 static const double NO_INERTIA = 2e-14;
 
+/* Sizes overstate the rounding of a mass far from the origin, so no more than this multiple of it is believed. */
+static const double MOST_CANCELLATION = 1e3;
+
 /* A speed takes part in such a direction when its share is above this. */
-static const double TAKES_PART = 1e-6;
+static const double TAKES_PART = 1e-4;
 
 static void solve_transposed(const General *general, int size, double *vector)
 {
@@ -37,23 +40,39 @@ static double pivot_direction(General *general, int k)
     return array_dot(direction, direction, k + 1);
 }
 
+/* What the rounding of pivot k is relative to. A spindle's inertia is what is left of far larger terms. */
+static double pivot_size(const General *general, int k)
+{
+    double size = 0;
+    for (int j = 0; j <= k; j++) {
+        double cancellation = general->mass_size[j] * general->unit[j] * general->unit[j];
+        size += general->z[j] * general->z[j] * larger_of(1, smaller_of(cancellation, MOST_CANCELLATION));
+    }
+    return size;
+}
+
 static Fault judge_pivot(General *general, int k, double pivot)
 {
-    double square_length = pivot_direction(general, k);
-    if (pivot > NO_INERTIA * square_length)
+    double square_length = pivot_direction(general, k), inertia = pivot / pivot_size(general, k);
+    if (inertia < general->least_inertia) {
+        general->least_inertia = inertia;
+        general->lightest_speed = k;
+    }
+    if (inertia > NO_INERTIA)
         return FAULT_NONE;
     for (int j = 0; j <= k; j++)
         general->blamed_speeds[j] |= fabs(general->z[j]) > TAKES_PART * sqrt(square_length);
     return pivot < -sqrt(NO_INERTIA) * square_length ? FAULT_NEGATIVE_MASS : FAULT_NOT_UNIQUE;
 }
 
-/* Cholesky's factor of the matrix in L, in place. */
+/* Cholesky's factor of the matrix in L, in place. A fair pivot after weak ones may still belong to a motion without
+ * inertia; but no eigenvalue is much less than the determinant. */
 static Fault factor_in_place(General *general, double *least_pivot)
 {
     int n = general->speeds;
-    double *unit = general->unit;
+    double *unit = general->unit, determinant = 1;
     Fault fault = FAULT_NONE;
-    *least_pivot = 1;
+    *least_pivot = general->least_inertia = 1;
     flags_clear(general->blamed_speeds, n);
     for (int k = 0; k < n; k++) {
         double *row = matrix_row(general->L, n, k);
@@ -63,7 +82,8 @@ static Fault factor_in_place(General *general, double *least_pivot)
             row[j] = (row[j] * unit[k] * unit[j] - array_dot(row, above, j)) / above[j];
         }
         double pivot = row[k] * unit[k] * unit[k] - array_dot(row, row, k);
-        Fault here = pivot > WEAK_PIVOT ? FAULT_NONE : judge_pivot(general, k, pivot);
+        determinant *= larger_of(pivot, 0);
+        Fault here = determinant > WEAK_PIVOT ? FAULT_NONE : judge_pivot(general, k, pivot);
         fault = here > fault ? here : fault;
         *least_pivot = smaller_of(*least_pivot, pivot);
         row[k] = here ? 1 : sqrt(pivot);
@@ -126,7 +146,7 @@ Fault general_factor_mass(General *general)
     array_clear(general->weight, general->count);
     load_mass(general);
     Fault fault = factor_in_place(general, &least_pivot);
-    if (least_pivot <= WEAK_PIVOT && general->count > 0) {
+    if ((least_pivot <= WEAK_PIVOT || general->least_inertia <= WEAK_INERTIA) && general->count > 0) {
         load_mass(general);
         add_rows(general);
         fault = factor_in_place(general, &least_pivot);

@@ -7,7 +7,7 @@
 /* A number this small beside its terms is their rounding. Sizes count only the largest term of each sum. */
 #define GENERAL_ROUNDING 1e-13
 
-/* Fills L, unit, weight and magnifies. After a fault L is still regular. */
+/* Fills L and the members down to lightest_speed. After a fault L is still regular. */
 Fault general_factor_mass(General *general);
 
 /* L^-T vector, in place. */

@@ -25,6 +25,23 @@ class Answers(ProgramTest):
         self.assertEqual(answer["parameters"], {"m": 2, "g": 10})
         self.assert_close(answer["multipliers"]["multiplier.rod"], -19)
 
+    def test_a_singular_mass_is_refused_though_a_weak_pivot_magnifies_the_rounding_of_the_next(self):
+        """Two squares cannot give three speeds an inertia."""
+        model = self.write("m.pf", "param d = 1\ncoord x, y, z\nkinetic (x' + y')^2 + (d*y' + z')^2\nforce x = 1\n")
+        for k in range(5, 35):
+            self.refuse(1, "not unique", "eval", model, "--set", f"d={k}e-7")
+
+    def test_a_nearly_singular_mass_is_answered_with_a_warning(self):
+        """The inverse of M is [[1 + e, -1], [-1, 1]]/e."""
+        text = "param e = 1\ncoord x, y\nkinetic (x' + y')^2/2 + e*y'^2/2\nforce y = e\n"
+        for command in (["eval"], ["simulate", "--to", 1]):
+            answer = self.answer(*command, self.write("m.pf", text), "--set", "e=1e-12")
+            self.assert_close(answer["values"]["y''"], 1, 1e-3)
+            self.assertRegex(answer["warnings"][0], "'y' moves next to no inertia.* only 3 good digits")
+        self.assertEqual(self.answer("eval", self.write("m.pf", text), "--set", "e=1e-8")["warnings"], [])
+        held = self.write("m.pf", text + "constraint x = y\n")
+        self.assertEqual(self.answer("eval", held, "--set", "e=1e-12")["warnings"], [])
+
     def test_an_output_that_a_parameter_hides_has_another_name(self):
         model = self.write("bead.pf", BEAD)
         self.assertIn("ask for 'output.m'", self.answer("check", model)["warnings"][0])
