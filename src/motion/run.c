@@ -4,7 +4,6 @@
 #include "motion/explain.h"
 #include "motion/plans.h"
 #include "motion/run_steps.h"
-#include "runtime/corner.h"
 #include "runtime/crossing.h"
 #include "runtime/events.h"
 #include "runtime/step.h"
@@ -100,15 +99,6 @@ static pf_status visit(Run *run, double time, pf_error *error)
     return fault ? explain_fault(run->workspace, error) : PF_OK;
 }
 
-/* The end of a step, for showing the state before its events. That lies just past a corner, where an energy would be
- * read with the new branch and the old speeds. */
-static pf_status visit_arrival(Run *run, pf_error *error)
-{
-    Engine *engine = run->engine;
-    double before = engine->step_end - crossing_instant(engine, engine->step_end);
-    return corner_is_due(engine) ? visit(run, fmax(before, engine->step_start), error) : PF_OK;
-}
-
 static pf_status observe(Run *run, bool is_inside_step, pf_error *error)
 {
     return run->observer ? run->observer->see(run->observer->context, run->workspace, is_inside_step, error) : PF_OK;
@@ -127,22 +117,7 @@ static pf_status observe_step(Run *run, pf_error *error)
             status = observe(run, true, error);
     }
     engine_return(engine);
-    if (status != PF_OK || !engine_has_event_due(engine))
-        return status;
-    status = visit_arrival(run, error);
-    if (status == PF_OK)
-        status = observe(run, false, error);
-    engine_return(engine);
-    return status;
-}
-
-static pf_status sample_arrival(Run *run, pf_error *error)
-{
-    pf_status status = visit_arrival(run, error);
-    if (status == PF_OK)
-        status = emit(run, error);
-    engine_return(run->engine);
-    return status;
+    return status == PF_OK && engine_has_event_due(engine) ? observe(run, false, error) : status;
 }
 
 static pf_status sample_inside_step(Run *run, pf_error *error)
@@ -321,7 +296,7 @@ pf_status run_follow_step(Run *run, Fault fault, pf_error *error)
     if (options->sample && options->every > 0)
         TRY(sample_inside_step(run, error));
     else if (options->sample && engine_has_event_due(engine))
-        TRY(sample_arrival(run, error));
+        TRY(emit(run, error));
     TRY(settle(run, error));
     if (options->progress &&
         options->progress(options->context, (*engine->time - run->start) / (options->to - run->start)))

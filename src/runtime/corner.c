@@ -33,6 +33,9 @@ enum { MOST_RETREATS = 23 };
 /* In one instant; later ones are left to the next step. */
 enum { MOST_REBOUNDS = 8 };
 
+/* Of the last step: how far along the motion the outputs may be read. */
+static const double LONGEST_SHIFT = 0.01;
+
 typedef struct Corner {
     Engine *engine;
     int n, count;
@@ -136,14 +139,6 @@ static double read_normal(const Corner *corner, int number, double *normal)
 static bool awaits_impact(const Engine *engine, int number)
 {
     return engine->watchers[number].is_due && engine->system->switches[number].is_in_lagrangian;
-}
-
-bool corner_is_due(const Engine *engine)
-{
-    for (int i = 0; engine->system->corner_value_count && i < engine->system->switch_count; i++)
-        if (awaits_impact(engine, i))
-            return true;
-    return false;
 }
 
 static void read_overshoots(Engine *engine, double *overshoots)
@@ -415,4 +410,45 @@ Fault corner_take_impacts(Engine *engine)
         if (!has_rebounded || round == MOST_REBOUNDS || !mark_passed_switches(engine))
             return FAULT_NONE;
     }
+}
+
+static bool reads_own_modes(Engine *engine)
+{
+    engine_run(engine, KERNEL_MODES, engine->results);
+    for (int i = 0; i < engine->system->switch_count; i++)
+        if (engine->system->switches[i].is_in_lagrangian && !same_value(engine->results[i], engine->modes[i]))
+            return false;
+    return true;
+}
+
+/* Puts the positions and the time so far along the motion from those in saved_state and `time`. */
+static void shift_along(Engine *engine, double time, double delay)
+{
+    int positions = engine->system->position_count;
+    array_copy(engine->state, engine->saved_state, positions);
+    array_add(engine->state, delay, engine->corner_scratch, positions);
+    *engine->time = time + delay;
+    engine_note_motion(engine);
+    engine_update_settings(engine);
+}
+
+void corner_read_outputs(Engine *engine)
+{
+    engine_run(engine, KERNEL_OUTPUTS, engine->outputs);
+    if (reads_own_modes(engine))
+        return;
+    unsigned knows = engine->knows;
+    double time = *engine->time, delay = DBL_EPSILON * larger_of(fabs(time), engine->step_length);
+    array_copy(engine->saved_state, engine->state, engine->system->position_count);
+    engine_position_rates(engine, engine->speeds, engine->corner_scratch);
+    while (fabs(delay) < LONGEST_SHIFT * engine->step_length) {
+        shift_along(engine, time, delay);
+        if (reads_own_modes(engine)) {
+            engine_run(engine, KERNEL_OUTPUTS, engine->outputs);
+            break;
+        }
+        delay *= delay > 0 ? -1 : -2;
+    }
+    shift_along(engine, time, 0);
+    engine->knows = knows;
 }

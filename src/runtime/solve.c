@@ -1,6 +1,7 @@
 #include "runtime/solve.h"
 
 #include "runtime/arrays.h"
+#include "runtime/corner.h"
 #include "runtime/fallback.h"
 
 enum { MOST_MODE_ROUNDS = 32, MOST_FRICTION_ROUNDS = 200 };
@@ -292,7 +293,10 @@ Fault engine_need_outputs(Engine *engine)
     if ((engine->knows & KNOWS_OUTPUTS) || engine->system->output_count == 0)
         return FAULT_NONE;
     PASS_ON(engine->system->outputs_read_solution ? engine_need_solution(engine) : need_modes(engine));
-    engine_run(engine, KERNEL_OUTPUTS, engine->outputs);
+    if (engine->system->corner_value_count)
+        corner_read_outputs(engine);
+    else
+        engine_run(engine, KERNEL_OUTPUTS, engine->outputs);
     engine->knows |= KNOWS_OUTPUTS;
     return FAULT_NONE;
 }

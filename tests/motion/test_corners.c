@@ -187,19 +187,25 @@ static int note_energy(void *context, pf_workspace *workspace)
     return status != PF_OK;
 }
 
+/* Each starts with the energy 1/2. On the circle, projection moves the state across the steps. */
 static void the_samples_at_an_impact_show_the_energy_that_is_kept(void **state)
 {
     (void)state;
-    double worst = 0;
-    Running run;
-    running_open(&run,
-                 FREE_X "potential if(x > 1, 0.375, 0) + if(abs(x) > 2, 5, 0)\ninit x' = 1\noutput e = energy()\n");
-    run.options.sample = note_energy;
-    run.options.context = &worst;
-    running_go(&run, 100);
-    assert_true(run.summary.switches > 30);
-    assert_near(worst, 0, 1e-12, "the error of the energy");
-    running_close(&run);
+    static const char *const models[] = {
+        FREE_X "potential if(x > 1, 0.375, 0) + if(abs(x) > 2, 5, 0)\ninit x' = 1", FREE_XY
+        "constraint x^2 + y^2 = 1\npotential if(x > 0.3, 0.2, 0) + if(y > 0.5, 5, 0)\ninit x = 0, y = -1, x' = 1"};
+    for (int i = 0; i < 2 * ALL_WAYS; i++) {
+        double worst = 0;
+        Running run;
+        running_open(&run, "%s\noutput e = energy()\n", models[i / ALL_WAYS]);
+        running_choose(&run, i % ALL_WAYS, 0.013);
+        run.options.sample = note_energy;
+        run.options.context = &worst;
+        running_go(&run, 100);
+        assert_true(run.summary.switches > 30);
+        assert_near(worst, 0, i < ALL_WAYS ? 1e-12 : 1e-7, "the error of the energy");
+        running_close(&run);
+    }
 }
 
 static void an_impact_that_is_not_linear_in_the_speeds_is_refused(void **state)
