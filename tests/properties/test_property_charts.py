@@ -88,7 +88,7 @@ class Charts(PropertyTest):
         plain, self.text = self.load(Chart(system)).stability(), text
         self.assert_same_stability(other, plain, chart)
 
-    @seeded(2, also=(24,))
+    @seeded(2, also=(24, 621))
     def test_boundaries_of_stability_stay(self, seed):
         """The loads grow with the stiffness of the springs, so the rest stays where it is."""
         system = self.resting(seed, damped=True)

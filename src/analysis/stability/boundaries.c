@@ -19,8 +19,8 @@ static const double FADED = 1e-3;
 /* A sample whose margin, a logarithm, lies this far below its neighbours' is searched for a window. */
 static const double DIP = 1e-6;
 
-/* Two rises of the growth that differ by less than this share lie on a straight line. */
-static const double LINEAR = 0.01;
+/* Three samples of the growth are trusted if they foretell a fourth to this share of a step. */
+static const double FORETOLD = 0.01;
 
 const char *boundary_kind(bool oscillates)
 {
@@ -107,19 +107,31 @@ typedef struct Outcome {
     Boundary boundary;
 } Outcome;
 
-/* Bisection ends where a growing root stands clear of its error. If the growth is linear there, as that of a root which
- * crosses the axis slowly, the boundary is moved back to its zero. `room` leads to a sample that is unstable too. */
+/* In steps from the first of three samples a step apart, with the place taken as a parabola in the growth. */
+static double place_of_growth(const double *growths, double growth)
+{
+    double slope = 1 / (growths[1] - growths[0]);
+    double bend = (1 / (growths[2] - growths[1]) - slope) / (growths[2] - growths[0]);
+    return (growth - growths[0]) * (slope + bend * (growth - growths[1]));
+}
+
+/* Bisection ends where a growing root stands clear of its error, so the boundary is moved back to its zero. With any
+ * damping c, or none, g^2 + c g is linear in the place. `room` leads to a sample that is unstable too. */
 static pf_status trace_back_growth(SurveyLine *line, const LineSample *edge, double room, Boundary *boundary,
                                    pf_error *error)
 {
-    double step = copysign(smaller_of(fabs(room) / 2, POINT_WIDTH * line->span), room), growth = edge->judgement.growth;
-    LineSample near, far;
-    TRY(line_sample(line, edge->s + step, &near, error));
-    TRY(line_sample(line, edge->s + 2 * step, &far, error));
-    double rise = near.judgement.growth - growth, next_rise = far.judgement.growth - near.judgement.growth;
-    if (verdict_of(&near) == VERDICT_UNSTABLE && verdict_of(&far) == VERDICT_UNSTABLE && growth < rise &&
-        fabs(next_rise - rise) < LINEAR * rise)
-        boundary->at = edge->s - step * growth / rise;
+    double step = copysign(smaller_of(fabs(room) / 3, POINT_WIDTH * line->span), room);
+    double growths[4] = {edge->judgement.growth};
+    for (int k = 1; k < 4; k++) {
+        LineSample sample;
+        TRY(line_sample(line, edge->s + k * step, &sample, error));
+        growths[k] = sample.judgement.growth;
+        if (verdict_of(&sample) != VERDICT_UNSTABLE || !(growths[k] > growths[k - 1]))
+            return PF_OK;
+    }
+    double zero = place_of_growth(growths, 0);
+    if (zero < 0 && zero > -1 && fabs(place_of_growth(growths, growths[3]) - 3) < FORETOLD)
+        boundary->at = edge->s + zero * step;
     return PF_OK;
 }
 
