@@ -22,7 +22,9 @@
 static const double SHARE_OF_TOLERANCE = 0.02, LEAST_TOLERANCE = 2e-14;
 
 /* What CVODE's callbacks return to ask for a shorter step, and to end the attempt. */
-enum { TRY_SHORTER = 1, GIVE_UP = -1, MOST_FAILURES = 40 };
+enum { TRY_SHORTER = 1, GIVE_UP = -1 };
+
+enum { MOST_FAILURES = 40, MOST_IDLE_STEPS = 8 };
 
 /* In bytes: far more than SUNDIALS' context and CVODE's own record take. */
 enum { HEADROOM = 1 << 16 };
@@ -37,6 +39,7 @@ struct Stiff {
     bool is_current;
     Fault last_fault;
     double step_end;
+    double polynomial_start[]; /* the state that CVODE's polynomial has at the start of the step */
 };
 
 bool stiff_is_built_in(void)
@@ -140,13 +143,25 @@ static int weigh_errors(N_Vector state, N_Vector weights, void *context)
     return 0;
 }
 
-static Fault interpolate(void *context, double time, double *state)
+static Fault read_polynomial(Stiff *stiff, double time, double *state)
 {
-    Stiff *stiff = context;
-    time = larger_of(smaller_of(time, stiff->step_end), stiff->engine->step_start);
     if (CVodeGetDky(stiff->cvode, time, 0, stiff->arrays.sample) != CV_SUCCESS)
         return engine_fail(stiff->engine, FAULT_NOT_FINITE, -1);
     array_copy(state, N_VGetArrayPointer(stiff->arrays.sample), stiff->engine->state_size);
+    return FAULT_NONE;
+}
+
+/* CVODE's polynomial misses the step's start by the rounding of the time. After an event that is enough to cross the
+ * trigger's zero again, so the path is bent to begin exactly there. */
+static Fault interpolate(void *context, double time, double *state)
+{
+    Stiff *stiff = context;
+    const Engine *engine = stiff->engine;
+    time = larger_of(smaller_of(time, stiff->step_end), engine->step_start);
+    PASS_ON(read_polynomial(stiff, time, state));
+    double share = (stiff->step_end - time) / (stiff->step_end - engine->step_start);
+    for (int i = 0; i < engine->state_size; i++)
+        state[i] += share * (engine->stepper.start[i] - stiff->polynomial_start[i]);
     return FAULT_NONE;
 }
 
@@ -200,7 +215,7 @@ pf_status stiff_new(pf_workspace *workspace, Stiff **stiff, pf_error *error)
     if (workspace->engine.state_size > LARGEST_STIFF_STATE)
         return FAIL(error, PF_BAD_INPUT, "the method bdf takes at most %d coordinates, speeds and states together",
                     LARGEST_STIFF_STATE);
-    Stiff *made = calloc(1, sizeof *made);
+    Stiff *made = calloc(1, sizeof *made + (size_t)workspace->engine.state_size * sizeof(double));
     if (made)
         *made = (Stiff){.workspace = workspace, .engine = &workspace->engine};
     if (!made || !set_up(made)) {
@@ -241,6 +256,18 @@ static Fault review_step(Engine *engine, double to, double *shorter)
     return FAULT_NONE;
 }
 
+/* From a zero that the state leaves quickly, CVODE's first steps can be below the rounding of the time. They grow. */
+static bool step_until_time_moves(Stiff *stiff, double latest)
+{
+    for (int k = 0; k < MOST_IDLE_STEPS; k++) {
+        if (CVode(stiff->cvode, latest, stiff->arrays.state, &stiff->step_end, CV_ONE_STEP) < 0)
+            return false;
+        if (stiff->step_end > stiff->engine->step_start)
+            return true;
+    }
+    return false;
+}
+
 static Fault take_step(Stiff *stiff, double latest, double to, double *shorter)
 {
     Engine *engine = stiff->engine;
@@ -255,14 +282,14 @@ static Fault take_step(Stiff *stiff, double latest, double to, double *shorter)
     CVodeGetNumErrTestFails(stiff->cvode, &failures_before);
     double longest = step_longest(engine);
     if (CVodeSetStopTime(stiff->cvode, latest) || CVodeSetMaxStep(stiff->cvode, longest < INFINITY ? longest : 0) ||
-        CVode(stiff->cvode, latest, stiff->arrays.state, &stiff->step_end, CV_ONE_STEP) < 0 ||
-        !(stiff->step_end > engine->step_start))
+        !step_until_time_moves(stiff, latest))
         return stiff->last_fault ? stiff->last_fault : step_give_up(engine, FAULT_STEP_TOO_SMALL);
     CVodeGetNumErrTestFails(stiff->cvode, &failures);
     engine->counters.rejected_steps += failures - failures_before;
 
     place_engine(engine, stiff->step_end, N_VGetArrayPointer(stiff->arrays.state));
     engine->step_length = stiff->step_end - engine->step_start;
+    PASS_ON(read_polynomial(stiff, engine->step_start, stiff->polynomial_start));
     engine->path = (Path){interpolate, stiff};
     engine->is_fixed_step = false;
     PASS_ON(step_land(engine));

@@ -15,6 +15,12 @@
 enum { STALL_WINDOW = 20000 };
 static const double STALL_SHRINKING = 1e-6, STALL_STEPS_LEFT = 1e7, HOPELESS_STEPS_LEFT = 1e11;
 
+/* Crossings within one fixed step. Without a bound, a relay that swings fast enough would keep a call for ever. */
+enum { MOST_CUTS = 20000 };
+
+/* The share of a step by which projection may put off an event. */
+static const double LONGEST_DELAY = 0.01;
+
 /* The instant at which a row comes alive is placed to this share of the time, at best. */
 static const double NEW_ROW_RESOLUTION = 1e-10;
 
@@ -188,18 +194,11 @@ void engine_return(Engine *engine)
     engine->knows |= engine->knew_rates ? KNOWS_RATES : 0;
 }
 
-static Fault cut_at_crossing(Engine *engine)
+static Fault land_at_crossing(Engine *engine, double time)
 {
     step_leave_end(engine);
-    PASS_ON(crossing_find(engine));
-    if (!engine->is_at_crossing) {
-        engine_return(engine);
-        if (engine->system->corner_value_count)
-            corner_note_arrival(engine);
-        return FAULT_NONE;
-    }
-    PASS_ON(engine->path.state_at(engine->path.context, engine->step_end, engine->state));
-    *engine->time = engine->step_end;
+    PASS_ON(engine->path.state_at(engine->path.context, time, engine->state));
+    *engine->time = time;
 
     /* The new modes are read before projection, which could carry a switch back across its zero. */
     engine_note_motion(engine);
@@ -207,6 +206,52 @@ static Fault cut_at_crossing(Engine *engine)
     if (engine->system->has_modes)
         engine_run(engine, KERNEL_MODES, engine->crossed_modes);
     return step_land(engine);
+}
+
+static Fault due_triggers_hold(Engine *engine, bool *hold)
+{
+    bool has_read = false;
+    *hold = true;
+    for (int i = engine->system->switch_count; i < engine->watcher_count && *hold; i++) {
+        if (!engine->watchers[i].is_due)
+            continue;
+        if (!has_read)
+            PASS_ON(watch_now(engine, engine->watch_samples));
+        has_read = true;
+        *hold = watcher_is_true(engine, i, engine->watch_samples[i]);
+    }
+    return FAULT_NONE;
+}
+
+/* Projection can carry a trigger back across its zero, and `when x > c` would then fire just after `when x < c`. So the
+ * step ends as much later as that takes. If none does, the trigger only grazed its zero. */
+static Fault land_past_triggers(Engine *engine, double latest)
+{
+    double crossing = engine->step_end;
+    bool hold = engine->system->row_count == 0 && !engine->system->has_attitude;
+    latest = smaller_of(latest, crossing + LONGEST_DELAY * engine->step_length);
+    for (double delay = 0; crossing + delay <= latest;
+         delay = larger_of(2 * delay, crossing_instant(engine, crossing))) {
+        PASS_ON(land_at_crossing(engine, crossing + delay));
+        if (!hold)
+            PASS_ON(due_triggers_hold(engine, &hold));
+        if (hold)
+            return FAULT_NONE;
+    }
+    return land_at_crossing(engine, crossing);
+}
+
+static Fault cut_at_crossing(Engine *engine)
+{
+    double whole_end = engine->step_end;
+    step_leave_end(engine);
+    PASS_ON(crossing_find(engine));
+    if (engine->is_at_crossing)
+        return land_past_triggers(engine, whole_end);
+    engine_return(engine);
+    if (engine->system->corner_value_count)
+        corner_note_arrival(engine);
+    return FAULT_NONE;
 }
 
 Fault step_close(Engine *engine)
@@ -255,8 +300,20 @@ static Fault take_fixed_step(Engine *engine, double end, bool *has_missed_rows)
     return *has_missed_rows ? FAULT_NONE : step_close(engine);
 }
 
+static Fault blame_last_crossing(Engine *engine)
+{
+    int switches = engine->system->switch_count, last = 0;
+    for (int i = 1; i < engine->watcher_count; i++)
+        last = engine->watchers[i].last_time > engine->watchers[last].last_time ? i : last;
+    engine->history.cuts = 0;
+    return last < switches ? engine_fail(engine, FAULT_CHATTER, last)
+                           : engine_fail(engine, FAULT_PILE_UP, last - switches);
+}
+
 Fault engine_fixed_step(Engine *engine, double to)
 {
+    if (engine->history.cuts > MOST_CUTS)
+        return blame_last_crossing(engine);
     double end = to;
     PASS_ON(step_open(engine, to, &end));
     for (;;) {
@@ -264,6 +321,8 @@ Fault engine_fixed_step(Engine *engine, double to)
         Fault fault = take_fixed_step(engine, end, &has_missed_rows);
         if (fault || has_missed_rows)
             step_undo(engine);
+        if (!fault && !has_missed_rows)
+            engine->history.cuts = engine->step_end < to ? engine->history.cuts + engine->is_at_crossing : 0;
         if (fault || !has_missed_rows)
             return fault;
         end = engine->step_start + STEP_SHARE_FOR_NEW_ROWS * (end - engine->step_start);

@@ -97,6 +97,65 @@ static void events_of_one_instant_apply_in_file_order_and_swap_within_one(void *
     running_close(&run);
 }
 
+/* The angle is driven toward 0.3 with an acceleration of 1, from 0.8. So it crosses at t = 1, 3, 5, ... */
+static void projection_does_not_fire_a_relay_the_other_way(void **state)
+{
+    (void)state;
+    for (int way = 0; way < ALL_WAYS; way++) {
+        Running run;
+        running_open(&run, FREE_XY "param side = -1, n = 0\nconstraint x^2 + y^2 = 1\nforce x = -side*y, y = side*x\n"
+                                   "when x < sin(0.3): side = 1, n = n + 1\nwhen x > sin(0.3): side = -1, n = n + 1\n"
+                                   "init x = sin(0.8), y = -cos(0.8)\n");
+        running_choose(&run, way, 0.005);
+        running_go(&run, 100);
+        assert_value(&run, "n", 50, 0);
+        assert_value(&run, "x", sin(0.8), 1e-7);
+        running_close(&run);
+    }
+}
+
+/* The period is 4/rate. No noise band shields a trigger that jumps, and the speed leaves zero very fast. */
+static void a_restart_does_not_fire_a_relay_the_other_way(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 2 * ADAPTIVE_WAYS; i++) {
+        double rate = i % 2 ? 1e5 : 1;
+        Running run;
+        running_open(&run,
+                     FREE_X "param side = -1, n = 0, turns = 0\nforce x = side*%g^2\ninit x = 0.5\n"
+                            "when x < 0: side = 1, n = n + 1\nwhen sign(x) > 0: side = -1, n = n + 1\n"
+                            "when x' > 0: turns = turns + 1\n",
+                     rate);
+        running_choose(&run, i / 2, 0);
+        running_go(&run, 2000 / rate);
+        assert_value(&run, "n", 1000, 0);
+        assert_value(&run, "x", 0.5, 1e-6);
+        running_close(&run);
+    }
+}
+
+/* The relay swings with a period of about 1e-80. The ramp has a crossing at the end of every step, and 30,000 in all.
+ */
+static void a_fixed_step_holds_only_so_many_crossings(void **state)
+{
+    (void)state;
+    static const char *const relays[][2] = {
+        {"param side = 1\nforce x = -side\nwhen x < 0: side = -1\nwhen x > 0: side = 1\n", "piles up"},
+        {"force x = if(x > 0, -1, 1)\n", "back and forth"}};
+    Running run;
+    for (int i = 0; i < 2; i++) {
+        running_open(&run, FREE_X "init x = 1e-160\n%s", relays[i][0]);
+        run.options.step = 0.01;
+        assert_near(assert_run_fails(&run, 1, relays[i][1]), 0, 1e-4, "the time");
+        running_close(&run);
+    }
+    running_open(&run, FREE_X "force x = floor(t)\n");
+    run.options.step = 1;
+    running_go(&run, 30000);
+    assert_value(&run, "x'", 30000.0 * 29999 / 2, 1e-12);
+    running_close(&run);
+}
+
 static void events_that_undo_each_other_are_refused(void **state)
 {
     (void)state;
@@ -280,6 +339,9 @@ int main(void)
         cmocka_unit_test(a_contact_opens_and_closes_once_in_each_period),
         cmocka_unit_test(a_jump_fires_what_it_makes_true),
         cmocka_unit_test(events_of_one_instant_apply_in_file_order_and_swap_within_one),
+        cmocka_unit_test(projection_does_not_fire_a_relay_the_other_way),
+        cmocka_unit_test(a_restart_does_not_fire_a_relay_the_other_way),
+        cmocka_unit_test(a_fixed_step_holds_only_so_many_crossings),
         cmocka_unit_test(events_that_undo_each_other_are_refused),
         cmocka_unit_test(an_assigned_speed_is_kept_and_the_others_follow),
         cmocka_unit_test(enabling_a_contradiction_names_both_constraints),
