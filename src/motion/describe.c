@@ -159,6 +159,7 @@ static const SystemEvent *describe_events(const Mechanism *mechanism, Graph *gra
         Uses uses = event->is_periodic ? 0 : expr_uses(graph, event->trigger);
         events[e] = (SystemEvent){.is_periodic = event->is_periodic,
                                   .is_strict = event->is_strict,
+                                  .reads_motion = uses & (USES(VAR_POSITION) | USES(VAR_SPEED) | USES_SOLUTION),
                                   .reads_solution = uses & USES_SOLUTION,
                                   .reads_reaction = uses & (USES(VAR_REACTION) | USES(VAR_MULTIPLIER)),
                                   .first_action = event->first_action,

@@ -208,35 +208,38 @@ static Fault land_at_crossing(Engine *engine, double time)
     return step_land(engine);
 }
 
+static bool projection_moves_a_due_trigger(const Engine *engine)
+{
+    const System *system = engine->system;
+    for (int e = 0; (system->row_count || system->has_attitude) && e < system->event_count; e++)
+        if (engine->watchers[system->switch_count + e].is_due && system->events[e].reads_motion)
+            return true;
+    return false;
+}
+
 static Fault due_triggers_hold(Engine *engine, bool *hold)
 {
-    bool has_read = false;
+    PASS_ON(watch_now(engine, engine->watch_samples));
     *hold = true;
-    for (int i = engine->system->switch_count; i < engine->watcher_count && *hold; i++) {
-        if (!engine->watchers[i].is_due)
-            continue;
-        if (!has_read)
-            PASS_ON(watch_now(engine, engine->watch_samples));
-        has_read = true;
-        *hold = watcher_is_true(engine, i, engine->watch_samples[i]);
-    }
+    for (int i = engine->system->switch_count; i < engine->watcher_count; i++)
+        *hold &= !engine->watchers[i].is_due || watcher_is_true(engine, i, engine->watch_samples[i]);
     return FAULT_NONE;
 }
 
 /* Projection can carry a trigger back across its zero, and `when x > c` would then fire just after `when x < c`. So the
- * step ends as much later as that takes. If none does, the trigger only grazed its zero. */
+ * step ends as much later as that takes, and an instant more, since the next projection rounds the state again. If no
+ * delay helps, the trigger only grazed its zero. */
 static Fault land_past_triggers(Engine *engine, double latest)
 {
-    double crossing = engine->step_end;
-    bool hold = engine->system->row_count == 0 && !engine->system->has_attitude;
+    double crossing = engine->step_end, instant = crossing_instant(engine, crossing), delay = 0;
     latest = smaller_of(latest, crossing + LONGEST_DELAY * engine->step_length);
-    for (double delay = 0; crossing + delay <= latest;
-         delay = larger_of(2 * delay, crossing_instant(engine, crossing))) {
+    while (crossing + delay <= latest) {
+        bool hold = false;
         PASS_ON(land_at_crossing(engine, crossing + delay));
-        if (!hold)
-            PASS_ON(due_triggers_hold(engine, &hold));
+        PASS_ON(due_triggers_hold(engine, &hold));
         if (hold)
-            return FAULT_NONE;
+            return land_at_crossing(engine, smaller_of(crossing + delay + instant, latest));
+        delay = larger_of(2 * delay, instant);
     }
     return land_at_crossing(engine, crossing);
 }
@@ -247,7 +250,8 @@ static Fault cut_at_crossing(Engine *engine)
     step_leave_end(engine);
     PASS_ON(crossing_find(engine));
     if (engine->is_at_crossing)
-        return land_past_triggers(engine, whole_end);
+        return projection_moves_a_due_trigger(engine) ? land_past_triggers(engine, whole_end)
+                                                      : land_at_crossing(engine, engine->step_end);
     engine_return(engine);
     if (engine->system->corner_value_count)
         corner_note_arrival(engine);

@@ -66,7 +66,7 @@ typedef struct SystemAction {
 } SystemAction;
 
 typedef struct SystemEvent {
-    bool is_periodic, is_strict, reads_solution, reads_reaction;
+    bool is_periodic, is_strict, reads_motion, reads_solution, reads_reaction;
     int first_action, action_count;
 } SystemEvent;
 
