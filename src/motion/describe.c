@@ -109,6 +109,11 @@ static void add_trigger_switches(pf_workspace *workspace, Arena *arena, ExprList
 }
 
 /* Any other switch that only outputs and events read is evaluated as it stands, and costs no restart. */
+static bool reads_motion(Uses uses)
+{
+    return uses & (USES(VAR_POSITION) | USES(VAR_SPEED) | USES_SOLUTION);
+}
+
 static const SystemSwitch *describe_switches(pf_workspace *workspace, Arena *arena, System *system)
 {
     Graph *graph = &workspace->graph;
@@ -124,7 +129,9 @@ static const SystemSwitch *describe_switches(pf_workspace *workspace, Arena *are
         if (node.op != OP_SWITCH)
             continue;
         switches[node.b].is_watched = system->has_modes = true;
-        switches[node.b].reads_solution = expr_uses(graph, graph->switches.items[node.b]) & USES_SOLUTION;
+        Uses uses = expr_uses(graph, graph->switches.items[node.b]);
+        switches[node.b].reads_motion = reads_motion(uses);
+        switches[node.b].reads_solution = uses & USES_SOLUTION;
         system->modes_read_solution |= switches[node.b].reads_solution;
     }
     for (int i = 0; i < system->switch_count; i++)
@@ -159,7 +166,7 @@ static const SystemEvent *describe_events(const Mechanism *mechanism, Graph *gra
         Uses uses = event->is_periodic ? 0 : expr_uses(graph, event->trigger);
         events[e] = (SystemEvent){.is_periodic = event->is_periodic,
                                   .is_strict = event->is_strict,
-                                  .reads_motion = uses & (USES(VAR_POSITION) | USES(VAR_SPEED) | USES_SOLUTION),
+                                  .reads_motion = reads_motion(uses),
                                   .reads_solution = uses & USES_SOLUTION,
                                   .reads_reaction = uses & (USES(VAR_REACTION) | USES(VAR_MULTIPLIER)),
                                   .first_action = event->first_action,

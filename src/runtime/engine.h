@@ -46,6 +46,7 @@ typedef struct Watcher {
     bool is_armed, is_due, just_crossed, is_rough;
     bool is_void;                   /* a ratio of forces that were switched off: NaN, which here counts as false */
     bool leaves_zero;               /* it was armed at zero, which therefore does not count as true */
+    bool has_rested;                /* at zero, since it last fired: as a speed does that a ratchet has stopped */
     double band;                    /* values within it are taken for zero, until one leaves it */
     double scale;                   /* the largest magnitude seen */
     double excursion;               /* how far below zero it has been since it last crossed */

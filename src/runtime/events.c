@@ -153,7 +153,7 @@ static Fault fire_due_events(Engine *engine, int *last)
         if (!is_due(engine, e))
             continue;
         Watcher *watcher = event_watcher(engine, e);
-        watcher->is_due = watcher->is_armed = watcher->leaves_zero = false;
+        watcher->is_due = watcher->is_armed = watcher->leaves_zero = watcher->has_rested = false;
         watcher->band = watcher->just_crossed ? engine_noise_band(engine, watcher) : 0;
         watcher->arrival_rate = before[EVENT_RESULTS * e + EVENT_TRIGGER_RATE];
         if (isnan(before[EVENT_RESULTS * e + EVENT_GUARD]))
@@ -264,7 +264,9 @@ static Fault arm_at_zero(Engine *engine, bool others_fired)
             double rate = engine->event_values[EVENT_RESULTS * e + EVENT_TRIGGER_RATE];
             bool turns_back = rate < -RATE_STOPPED * fabs(watcher->arrival_rate);
             bool rests = fabs(rate) <= RATE_STOPPED * fabs(watcher->arrival_rate);
-            watcher->is_armed = watcher->leaves_zero = turns_back || (rests && others_fired && !watcher->just_crossed);
+            bool may_be_freed = (rests || watcher->has_rested) && others_fired && !watcher->just_crossed;
+            watcher->is_armed = watcher->leaves_zero = turns_back || may_be_freed;
+            watcher->has_rested = rests;
             if (turns_back)
                 watcher->band = larger_of(values[i], 0);
         }

@@ -208,21 +208,29 @@ static Fault land_at_crossing(Engine *engine, double time)
     return step_land(engine);
 }
 
-static bool projection_moves_a_due_trigger(const Engine *engine)
+/* A trigger may share its zero with a switch that is due, as in abs(x) with `when x < 0`. */
+static bool projection_may_turn_a_trigger(const Engine *engine)
 {
     const System *system = engine->system;
-    for (int e = 0; (system->row_count || system->has_attitude) && e < system->event_count; e++)
-        if (engine->watchers[system->switch_count + e].is_due && system->events[e].reads_motion)
-            return true;
-    return false;
+    bool has_trigger = false, has_crossed = false;
+    for (int i = 0; (system->row_count || system->has_attitude) && i < engine->watcher_count; i++) {
+        int e = i - system->switch_count;
+        bool reads_motion = e < 0 ? system->switches[i].reads_motion : system->events[e].reads_motion;
+        has_trigger |= reads_motion && e >= 0;
+        has_crossed |= reads_motion && engine->watchers[i].is_due;
+    }
+    return has_trigger && has_crossed;
 }
 
-static Fault due_triggers_hold(Engine *engine, bool *hold)
+/* Whether the armed triggers that are true now are just those that the step found due. */
+static Fault triggers_hold(Engine *engine, bool *hold)
 {
     PASS_ON(watch_now(engine, engine->watch_samples));
     *hold = true;
-    for (int i = engine->system->switch_count; i < engine->watcher_count; i++)
-        *hold &= !engine->watchers[i].is_due || watcher_is_true(engine, i, engine->watch_samples[i]);
+    for (int i = engine->system->switch_count; i < engine->watcher_count; i++) {
+        const Watcher *watcher = &engine->watchers[i];
+        *hold &= !watcher->is_armed || watcher->is_due == watcher_is_true(engine, i, engine->watch_samples[i]);
+    }
     return FAULT_NONE;
 }
 
@@ -236,7 +244,7 @@ static Fault land_past_triggers(Engine *engine, double latest)
     while (crossing + delay <= latest) {
         bool hold = false;
         PASS_ON(land_at_crossing(engine, crossing + delay));
-        PASS_ON(due_triggers_hold(engine, &hold));
+        PASS_ON(triggers_hold(engine, &hold));
         if (hold)
             return land_at_crossing(engine, smaller_of(crossing + delay + instant, latest));
         delay = larger_of(2 * delay, instant);
@@ -250,8 +258,8 @@ static Fault cut_at_crossing(Engine *engine)
     step_leave_end(engine);
     PASS_ON(crossing_find(engine));
     if (engine->is_at_crossing)
-        return projection_moves_a_due_trigger(engine) ? land_past_triggers(engine, whole_end)
-                                                      : land_at_crossing(engine, engine->step_end);
+        return projection_may_turn_a_trigger(engine) ? land_past_triggers(engine, whole_end)
+                                                     : land_at_crossing(engine, engine->step_end);
     engine_return(engine);
     if (engine->system->corner_value_count)
         corner_note_arrival(engine);

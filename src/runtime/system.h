@@ -72,7 +72,7 @@ typedef struct SystemEvent {
 
 typedef struct SystemSwitch {
     bool is_watched; /* the motion depends on it */
-    bool reads_solution;
+    bool reads_motion, reads_solution;
     bool is_in_lagrangian;
     bool bends_trigger; /* unless it is watched too, KERNEL_WATCH gives the difference of its two sides */
 } SystemSwitch;

@@ -114,6 +114,37 @@ static void projection_does_not_fire_a_relay_the_other_way(void **state)
     }
 }
 
+/* The same motion, by a switch. It re-arms the trigger on the way back, at t = 3, 7, 11, ... */
+static void projection_fires_no_trigger_that_shares_its_zero_with_a_switch(void **state)
+{
+    (void)state;
+    for (int way = 0; way < ALL_WAYS; way++) {
+        Running run;
+        running_open(&run, FREE_XY "param n = 0\nconstraint x^2 + y^2 = 1\nforce [y, -x]*sign(x - sin(0.3)) at [x, y]\n"
+                                   "when x < sin(0.3): n = n + 1\ninit x = sin(0.8), y = -cos(0.8)\n");
+        running_choose(&run, way, 0.005);
+        running_go(&run, 100);
+        assert_value(&run, "n", 25, 0);
+        running_close(&run);
+    }
+}
+
+/* The force presses on the pawl, so that each release is caught at once. */
+static void a_ratchet_that_is_released_under_load_catches_again(void **state)
+{
+    (void)state;
+    for (int way = 0; way < ALL_WAYS; way++) {
+        Running run;
+        running_open(&run, FREE_X "param n = 0\nforce x = 1\nconstraint pawl: x' = 0\ndisable pawl\ninit x' = -0.5\n"
+                                  "when x' > 0: enable pawl, n = n + 1\nevery 1: disable pawl\n");
+        running_choose(&run, way, 0.01);
+        running_go(&run, 5.5);
+        assert_value(&run, "n", 6, 0);
+        assert_value(&run, "x", -0.125, 1e-10);
+        running_close(&run);
+    }
+}
+
 /* The period is 4/rate. No noise band shields a trigger that jumps, and the speed leaves zero very fast. */
 static void a_restart_does_not_fire_a_relay_the_other_way(void **state)
 {
@@ -340,6 +371,8 @@ int main(void)
         cmocka_unit_test(a_jump_fires_what_it_makes_true),
         cmocka_unit_test(events_of_one_instant_apply_in_file_order_and_swap_within_one),
         cmocka_unit_test(projection_does_not_fire_a_relay_the_other_way),
+        cmocka_unit_test(projection_fires_no_trigger_that_shares_its_zero_with_a_switch),
+        cmocka_unit_test(a_ratchet_that_is_released_under_load_catches_again),
         cmocka_unit_test(a_restart_does_not_fire_a_relay_the_other_way),
         cmocka_unit_test(a_fixed_step_holds_only_so_many_crossings),
         cmocka_unit_test(events_that_undo_each_other_are_refused),

@@ -27,7 +27,7 @@ enum {
 /* clang-format on */
 #define SPEED_MEMBERS(X) X(position) X(axis) X(is_actuated)
 #define ROW_MEMBERS(X) X(constraint) X(level)
-#define SWITCH_MEMBERS(X) X(is_watched) X(reads_solution) X(is_in_lagrangian) X(bends_trigger)
+#define SWITCH_MEMBERS(X) X(is_watched) X(reads_motion) X(reads_solution) X(is_in_lagrangian) X(bends_trigger)
 #define EVENT_MEMBERS(X)                                                                                               \
     X(is_periodic) X(is_strict) X(reads_motion) X(reads_solution) X(reads_reaction) X(first_action) X(action_count)
 #define ACTION_MEMBERS(X) X(deed) X(target) X(moves_rows)
