@@ -86,7 +86,8 @@ typedef struct StepHistory {
     double largest_h; /* of those taken */
     double window_start;
     long window_attempts;
-    int cuts; /* crossings so far in the present fixed step */
+    int window_gains; /* attempts in which a row came alive */
+    int cuts;         /* so far, of the present fixed step */
     int stiff_votes, calm_votes;
     bool suspects_pose; /* steps have begun to fail or shrink as they do before one */
     bool has_met_pose;

@@ -15,7 +15,11 @@
 enum { STALL_WINDOW = 20000 };
 static const double STALL_SHRINKING = 1e-6, STALL_STEPS_LEFT = 1e7, HOPELESS_STEPS_LEFT = 1e11;
 
-/* Crossings within one fixed step. Without a bound, a relay that swings fast enough would keep a call for ever. */
+/* So has one whose rank flickers: rows come alive in so many of those attempts, with a hundred million to go. */
+enum { FLICKERS = STALL_WINDOW / 20 };
+static const double FLICKERING_STEPS_LEFT = 1e8;
+
+/* Of one fixed step, at crossings and new rows. A relay that swings fast enough would keep a call for ever. */
 enum { MOST_CUTS = 20000 };
 
 /* The share of a step by which projection may put off an event. */
@@ -78,13 +82,15 @@ Fault step_give_up(Engine *engine, Fault fault)
 bool step_has_stalled(Engine *engine, double to)
 {
     StepHistory *history = &engine->history;
-    if (history->window_attempts++ == 0)
+    if (history->window_attempts++ == 0) {
         history->window_start = engine->step_start;
+        history->window_gains = 0;
+    }
     if (history->window_attempts < STALL_WINDOW)
         return false;
     history->window_attempts = 0;
     double mean = (engine->step_start - history->window_start) / STALL_WINDOW, left = to - engine->step_start;
-    return left > HOPELESS_STEPS_LEFT * mean ||
+    return left > (history->window_gains > FLICKERS ? FLICKERING_STEPS_LEFT : HOPELESS_STEPS_LEFT) * mean ||
            (mean < STALL_SHRINKING * history->largest_h && left > STALL_STEPS_LEFT * mean);
 }
 
@@ -114,6 +120,7 @@ Fault step_take_new_rows(Engine *engine, const double *held_rates, bool *has_mis
 {
     if (!step_has_gained_rows(engine))
         return FAULT_NONE;
+    engine->history.window_gains += engine->history.window_gains <= FLICKERS;
     double largest = 0;
     scales_allow(engine, engine->stepper.start, engine->state);
     for (int i = 0; i < engine->state_size; i++)
@@ -312,30 +319,32 @@ static Fault take_fixed_step(Engine *engine, double end, bool *has_missed_rows)
     return *has_missed_rows ? FAULT_NONE : step_close(engine);
 }
 
-static Fault blame_last_crossing(Engine *engine)
+static Fault give_up_fixed_step(Engine *engine)
 {
-    int switches = engine->system->switch_count, last = 0;
-    for (int i = 1; i < engine->watcher_count; i++)
-        last = engine->watchers[i].last_time > engine->watchers[last].last_time ? i : last;
+    int switches = engine->system->switch_count;
     engine->history.cuts = 0;
-    return last < switches ? engine_fail(engine, FAULT_CHATTER, last)
-                           : engine_fail(engine, FAULT_PILE_UP, last - switches);
+    for (int i = 0; i < engine->watcher_count; i++)
+        if (engine->watchers[i].last_time == engine->step_start)
+            return i < switches ? engine_fail(engine, FAULT_CHATTER, i)
+                                : engine_fail(engine, FAULT_PILE_UP, i - switches);
+    return step_give_up(engine, FAULT_STALL);
 }
 
 Fault engine_fixed_step(Engine *engine, double to)
 {
+    double latest = to;
+    PASS_ON(step_open(engine, to, &latest));
     if (engine->history.cuts > MOST_CUTS)
-        return blame_last_crossing(engine);
-    double end = to;
-    PASS_ON(step_open(engine, to, &end));
-    for (;;) {
+        return give_up_fixed_step(engine);
+    for (double end = latest;;) {
         bool has_missed_rows = false;
         Fault fault = take_fixed_step(engine, end, &has_missed_rows);
-        if (fault || has_missed_rows)
-            step_undo(engine);
-        if (!fault && !has_missed_rows)
-            engine->history.cuts = engine->step_end < to ? engine->history.cuts + engine->is_at_crossing : 0;
-        if (fault || !has_missed_rows)
+        if (!fault && !has_missed_rows) {
+            engine->history.cuts = engine->step_end < to ? engine->history.cuts + (engine->step_end < latest) : 0;
+            return FAULT_NONE;
+        }
+        step_undo(engine);
+        if (fault)
             return fault;
         end = engine->step_start + STEP_SHARE_FOR_NEW_ROWS * (end - engine->step_start);
         engine->steps_to_gain_rows = STEPS_TO_GAIN_ROWS;

@@ -42,6 +42,8 @@ static int no_space(void)
     return -1;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved */
+
 /* The mishap falls in the middle of a write. */
 ssize_t write(int descriptor, const void *bytes, size_t length)
 {
@@ -75,3 +77,5 @@ int unlink(const char *path)
         count_call();
     return unlinkat(AT_FDCWD, path, 0);
 }
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -129,6 +129,21 @@ static void projection_fires_no_trigger_that_shares_its_zero_with_a_switch(void 
     }
 }
 
+/* The row is rounding at x = 1. Each time that the fall revives it, it stops the fall and fades again. */
+static void a_row_that_flickers_ends_the_run(void **state)
+{
+    (void)state;
+    for (int way = 0; way < ALL_WAYS; way++) {
+        Running run;
+        running_open(&run, FREE_XY "force x = 10\nconstraint x + y = 10\ninit x = 1\n"
+                                   "constraint (sin(3*x) - 3*sin(1) + 4*sin(x)^3)*x' = 0\n");
+        running_choose(&run, way, 0.01);
+        run.options.tolerance = 1e-9;
+        assert_near(assert_run_fails(&run, 1, "changes fastest"), 0, 0.01, "the time");
+        running_close(&run);
+    }
+}
+
 /* The force presses on the pawl, so that each release is caught at once. */
 static void a_ratchet_that_is_released_under_load_catches_again(void **state)
 {
@@ -373,6 +388,7 @@ int main(void)
         cmocka_unit_test(projection_does_not_fire_a_relay_the_other_way),
         cmocka_unit_test(projection_fires_no_trigger_that_shares_its_zero_with_a_switch),
         cmocka_unit_test(a_ratchet_that_is_released_under_load_catches_again),
+        cmocka_unit_test(a_row_that_flickers_ends_the_run),
         cmocka_unit_test(a_restart_does_not_fire_a_relay_the_other_way),
         cmocka_unit_test(a_fixed_step_holds_only_so_many_crossings),
         cmocka_unit_test(events_that_undo_each_other_are_refused),
