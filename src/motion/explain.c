@@ -160,7 +160,7 @@ static pf_status explain_event(pf_workspace *workspace, pf_error *error)
                          event->label, place_line(event->place));
     return NO_ANSWER(error, time,
                      "the event '%s' (line %d) has a value that is not finite, a negative restitution, or a period "
-                     "too short to tell its instants apart",
+                     "too short to tell its instants apart, or under a millionth of a fixed step",
                      event->label, place_line(event->place));
 }
 

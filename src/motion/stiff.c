@@ -313,7 +313,7 @@ static pf_status attempt_step(Stiff *stiff, double goal, double to, double *shor
     /* CVODE refuses to start on a span within rounding of its time. */
     if (latest - engine->step_start < 1e3 * DBL_EPSILON * fabs(latest)) {
         stiff->is_current = false;
-        *fault = engine_fixed_step(engine, goal);
+        *fault = engine_fixed_step(engine, latest);
         return PF_OK;
     }
     CompiledPlan *plan = plans_current(stiff->workspace);

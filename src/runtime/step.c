@@ -22,6 +22,9 @@ static const double FLICKERING_STEPS_LEFT = 1e8;
 /* Of one fixed step, at crossings and new rows. A relay that swings fast enough would keep a call for ever. */
 enum { MOST_CUTS = 20000 };
 
+/* The same for the firings of one `every`. */
+enum { MOST_TICKS = 1000000 };
+
 /* The share of a step by which projection may put off an event. */
 static const double LONGEST_DELAY = 0.01;
 
@@ -330,10 +333,19 @@ static Fault give_up_fixed_step(Engine *engine)
     return step_give_up(engine, FAULT_STALL);
 }
 
+static Fault check_periods(Engine *engine, double length)
+{
+    for (int e = 0; e < engine->system->event_count; e++)
+        if (engine->system->events[e].is_periodic && length > MOST_TICKS * engine->timers[e].period)
+            return engine_fail(engine, FAULT_BAD_EVENT, e);
+    return FAULT_NONE;
+}
+
 Fault engine_fixed_step(Engine *engine, double to)
 {
     double latest = to;
     PASS_ON(step_open(engine, to, &latest));
+    PASS_ON(check_periods(engine, to - engine->step_start));
     if (engine->history.cuts > MOST_CUTS)
         return give_up_fixed_step(engine);
     for (double end = latest;;) {

@@ -4,6 +4,7 @@
 
 #include <cmocka.h>
 #include <math.h>
+#include <string.h>
 
 /* A latch at t = 1 shares the speed 3 between the masses 1 and 2; the caller frees it, and brakes x by e' = -e. */
 static void steps_events_and_switching_allocate_nothing(void **state)
@@ -33,6 +34,20 @@ static void steps_events_and_switching_allocate_nothing(void **state)
 
     assert_int_equal(pf_prepare(run.workspace, NULL), PF_OK);
     assert_false(pf_prepare_would_pay(run.workspace));
+    running_close(&run);
+}
+
+static void a_step_refuses_more_firings_than_it_could_finish(void **state)
+{
+    (void)state;
+    Running run;
+    running_open(&run, "param n = 0, period = 1e-300\ncoord x\nkinetic x'^2/2\nevery period: n = n + 1\n");
+    assert_int_equal(pf_step(run.workspace, 1, &run.error), PF_NO_ANSWER);
+    assert_non_null(strstr(run.error.message, "a millionth of a fixed step"));
+    running_close(&run);
+    running_open(&run, "param n = 0\ncoord x\nkinetic x'^2/2\nevery 2^-16: n = n + 1\n");
+    assert_int_equal(pf_step(run.workspace, 1, NULL), PF_OK);
+    assert_value(&run, "n", 65537, 0);
     running_close(&run);
 }
 
@@ -74,6 +89,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steps_events_and_switching_allocate_nothing),
+        cmocka_unit_test(a_step_refuses_more_firings_than_it_could_finish),
         cmocka_unit_test(a_noisy_state_is_no_contradiction_between_redundant_rows),
         cmocka_unit_test(settings_follow_until_assigned_and_bad_ones_are_refused),
     };
