@@ -48,8 +48,13 @@ static void tell_tracer(long request)
     tracer(request, calls.addresses, calls.count);
 }
 
+/* Found at the first request. In free itself that would never end, since dlsym frees its last message. */
+static void (*_Atomic real_free)(void *block);
+
 static bool is_granted(void)
 {
+    if (!real_free)
+        real_free = (void (*)(void *))dlsym(RTLD_NEXT, "free");
     if (!is_watched || is_spared)
         return true;
     long number = requests++;
@@ -160,9 +165,10 @@ REPLACEMENT char *strdup(const char *text)
 
 REPLACEMENT void free(void *block)
 {
-    FIND_REAL(free);
-    note_held(-(block != NULL));
-    real(block);
+    if (!block)
+        return;
+    note_held(-1);
+    real_free(block);
 }
 
 static long pages_in(size_t size)
