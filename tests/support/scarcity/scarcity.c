@@ -35,9 +35,17 @@ static long trace_start;
 /* A thread is watched only in code of ours: what the C library and the sanitizers need to start it is their affair. */
 static _Thread_local bool is_watched, is_spared;
 
+__attribute__((weak, visibility("default"))) void __lsan_disable(void);
+__attribute__((weak, visibility("default"))) void __lsan_enable(void);
+
+/* The first backtrace loads a library. LeakSanitizer excuses what the loader keeps only if it calls malloc directly. */
 __attribute__((constructor)) static void watch_main_thread(void)
 {
-    backtrace(refusal.addresses, DEEPEST_CALL); /* its first call loads a library */
+    if (__lsan_disable)
+        __lsan_disable();
+    backtrace(refusal.addresses, DEEPEST_CALL);
+    if (__lsan_enable)
+        __lsan_enable();
     is_watched = true;
 }
 
