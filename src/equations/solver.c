@@ -53,9 +53,10 @@ static bool is_lopsided(const Solver *solver, const ProbedRow *row, Evaluator *e
     double largest = 0, smallest = INFINITY;
     for (int k = 0; k < row->coefficients.count; k++) {
         Expr entry = row->coefficients.values[k];
-        double size = fmax(probe_value(solver->probe, row->sizes[k]), fabs(evaluator_value(elsewhere, entry)));
-        double square = size * size * solver->weights[row->coefficients.columns[k]];
-        largest = fmax(largest, square);
+        double weight = solver->weights[row->coefficients.columns[k]];
+        double value = fmax(fabs(probe_value(solver->probe, entry)), fabs(evaluator_value(elsewhere, entry)));
+        double size = fmax(probe_value(solver->probe, row->sizes[k]), value), square = size * size * weight;
+        largest = fmax(largest, value * value * weight); /* far from the origin, its size would overstate it */
         smallest = square > 0 ? fmin(smallest, square) : smallest;
     }
     return largest > LOPSIDED * smallest;
