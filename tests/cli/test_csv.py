@@ -129,6 +129,8 @@ class Csv(ProgramTest):
         self.assertEqual(process.stderr.read(), b"")
 
     def test_a_terminal_gets_a_bar_that_is_rubbed_out(self):
+        if not os.path.exists("/dev/pts/ptmx"):
+            self.skipTest("no terminals here: /dev/pts is not mounted, as in a bare chroot")
         screen, terminal = pty.openpty()
         self.addCleanup(os.close, screen)
         process = self.start(*ENDLESS, stderr=terminal)
